@@ -1,0 +1,3 @@
+export * from './caller.js';
+export * from './contract.js';
+export * from './transaction.js';
