@@ -1,1 +1,5 @@
-export {};
+export * from './acl.js';
+export * from './errors.js';
+export * from './opcodes.js';
+export * from './paths.js';
+export * from './stat.js';
