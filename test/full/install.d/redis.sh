@@ -1,0 +1,2 @@
+# The job tests run on a real Redis.
+command -v redis-server >/dev/null || debian redis-server
