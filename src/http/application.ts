@@ -1,0 +1,86 @@
+import { readFile } from 'node:fs/promises';
+import {
+  BadRequestException,
+  StandardSchemaValidationPipe,
+  type DynamicModule,
+  type NestApplicationOptions,
+  type Type,
+} from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyInstance, FastifyReply, RouteHandlerMethod } from 'fastify';
+import { BODY_BYTES_MAX, readBodiesByRoute } from './bodies.js';
+import { serveConsole } from './console-files.js';
+import { serveOpenApi } from './openapi.js';
+import { ProblemFilter, sendProblem } from './problem-document.js';
+import { RouteGuard } from './route.js';
+import { invalidInput } from './validation.js';
+
+export interface HttpSettings {
+  /** PEM files; null for plain HTTP. */
+  readonly https: { readonly certFile: string; readonly keyFile: string } | null;
+}
+
+// A stored value may be HTML or a script, and must never run as one.
+const SECURITY_HEADERS = {
+  'content-security-policy': "default-src 'none'; frame-ancestors 'none'; sandbox",
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+};
+
+const REQUEST_TIMEOUT_MS = 60_000;
+const PARAMETER_LENGTH_MAX = 4096;
+
+async function createAdapter({ https }: HttpSettings): Promise<FastifyAdapter> {
+  const options = {
+    bodyLimit: BODY_BYTES_MAX,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    // Open streams would hold a shutdown up for ever.
+    forceCloseConnections: true,
+    skipMiddie: true,
+    routerOptions: { maxParamLength: PARAMETER_LENGTH_MAX },
+    frameworkErrors: (error: Error, _request: unknown, reply: unknown) =>
+      sendProblem(new BadRequestException(error.message), (reply as FastifyReply).headers(SECURITY_HEADERS)),
+  };
+  if (!https) return new FastifyAdapter(options);
+  const [cert, key] = await Promise.all([readFile(https.certFile), readFile(https.keyFile)]);
+  return new FastifyAdapter({ ...options, https: { cert, key } });
+}
+
+function applyDeclarations(application: NestFastifyApplication, fastify: FastifyInstance): void {
+  const guard = application.get(RouteGuard);
+  fastify.addHook('onRoute', (route) => {
+    route.onRequest = guard.hookFor(route);
+    const { bodyBytesMax, direct } = route.config ?? {};
+    if (bodyBytesMax) route.bodyLimit = bodyBytesMax;
+    if (!direct) return;
+    const controller = application.get<object>(direct.controller);
+    route.handler = (Reflect.get(controller, direct.method) as RouteHandlerMethod).bind(controller as FastifyInstance);
+  });
+}
+
+/** The root module must provide a `RouteGuard`. Nothing runs until the caller calls `listen`. */
+export async function createHttpApplication(
+  rootModule: Type | DynamicModule,
+  settings: HttpSettings,
+  options: Pick<NestApplicationOptions, 'logger'> = {},
+): Promise<NestFastifyApplication> {
+  const application = await NestFactory.create<NestFastifyApplication>(rootModule, await createAdapter(settings), {
+    ...options,
+    bodyParser: false,
+    abortOnError: false,
+  });
+  application.useGlobalFilters(new ProblemFilter());
+  application.useGlobalPipes(new StandardSchemaValidationPipe({ exceptionFactory: invalidInput }));
+
+  const fastify = application.getHttpAdapter().getInstance();
+  fastify.addHook('onRequest', (_request, reply, done) => {
+    reply.headers(SECURITY_HEADERS);
+    done();
+  });
+  readBodiesByRoute(fastify);
+  applyDeclarations(application, fastify);
+  serveOpenApi(application, fastify);
+  await serveConsole(fastify);
+  return application;
+}

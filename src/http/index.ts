@@ -1,0 +1,2 @@
+export { BytesBody, Direct } from './route.js';
+export { validate } from './validation.js';
