@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import type { Transaction } from '#tree';
+import type { Origin } from '../core/znode-store.js';
+import type { AuditTarget } from './audit.schemas.js';
+import {
+  AUDIT_TOPIC,
+  digestOf,
+  encodeAuditNote,
+  hashOf,
+  TIMELINE_TOPIC,
+  type AuditBody,
+  type CarriedValue,
+  type ConfigFacts,
+  type InstanceEvent,
+  type TimelineEvent,
+  type ValueSeal,
+} from './records.js';
+import { auditHead, timelineHead } from './tree-state.js';
+
+/** Of a larger value that is no config version, an entry keeps only the size and the digest. */
+export const ENTRY_VALUE_BYTES_MAX = 64 * 1024;
+
+export interface AuditDraft {
+  /** `family.verb`, such as `token.create`. */
+  readonly action: string;
+  /** Decides who may see the entry. */
+  readonly target: AuditTarget;
+  /** Bytes are kept as they are and any other object as JSON. Leave out passwords, tokens and their hashes. */
+  readonly before?: object | null;
+  readonly after?: object | null;
+  readonly outcome?: AuditBody['outcome'];
+  readonly detail?: string;
+  readonly count?: number;
+}
+
+export interface ConfigVersionDraft extends ConfigFacts {
+  readonly action: string;
+  readonly namespace: string;
+  readonly key: string;
+  /**
+   * A node that holds exactly the value when the transaction ends; null for a deletion. Members take the bytes from
+   * there, which spares the log another copy.
+   */
+  readonly valuePath: string | null;
+}
+
+interface Sealed {
+  readonly seal: ValueSeal;
+  readonly carried?: CarriedValue;
+}
+
+/** Finishes history records on the leader, inside the transaction that they describe. */
+@Injectable()
+export class AuditRecorder {
+  record(transaction: Transaction, origin: Origin, draft: AuditDraft): void {
+    this.append(transaction, origin, draft, sealInline(draft.before), sealInline(draft.after));
+  }
+
+  /** Records a config version together with its audit entry. Call it after the value is put at `valuePath`. */
+  recordConfigVersion(transaction: Transaction, origin: Origin, draft: ConfigVersionDraft): void {
+    const { action, namespace, key, valuePath, version, replaces, format, description } = draft;
+    const target = { kind: 'config', namespace, name: key } as const;
+    const after = valuePath === null ? undefined : sealNode(transaction, valuePath);
+    this.append(transaction, origin, { action, target }, undefined, after, { version, replaces, format, description });
+  }
+
+  recordInstanceEvent(transaction: Transaction, { actor, door }: Origin, event: InstanceEvent): void {
+    const sequence = timelineHead.read(transaction) + 1;
+    const { zxid: revision, timeMs } = transaction;
+    const record: TimelineEvent = { format: 1, sequence, revision, timeMs, actor, door, ...event };
+    timelineHead.write(transaction, sequence);
+    transaction.note(TIMELINE_TOPIC, JSON.stringify(record));
+  }
+
+  private append(
+    transaction: Transaction,
+    { actor, token, door, address, reason }: Origin,
+    { action, outcome = 'done', target, detail, count }: AuditDraft,
+    before?: Sealed,
+    after?: Sealed,
+    config?: ConfigFacts,
+  ): void {
+    const head = auditHead.read(transaction);
+    const sequence = head.sequence + 1;
+    const body = JSON.stringify({
+      format: 1,
+      sequence,
+      previous: head.hash,
+      revision: transaction.zxid,
+      timeMs: transaction.timeMs,
+      actor,
+      token,
+      door,
+      address,
+      reason,
+      action,
+      outcome,
+      target: { kind: target.kind, namespace: target.namespace, name: target.name },
+      detail,
+      count,
+      before: before?.seal,
+      after: after?.seal,
+      config,
+    } satisfies AuditBody);
+    auditHead.write(transaction, { sequence, hash: hashOf(body) });
+    transaction.note(AUDIT_TOPIC, encodeAuditNote(body, { before: before?.carried, after: after?.carried }));
+  }
+}
+
+function sealInline(value: object | null | undefined): Sealed | undefined {
+  if (!value) return undefined;
+  const bytes = Buffer.isBuffer(value) ? value : Buffer.from(JSON.stringify(value));
+  const salt = randomUUID();
+  const seal = { size: bytes.length, digest: digestOf(salt, bytes) };
+  if (bytes.length > ENTRY_VALUE_BYTES_MAX) return { seal: { ...seal, omitted: true } };
+  return { seal, carried: { salt, base64: bytes.toString('base64') } };
+}
+
+function sealNode(transaction: Transaction, path: string): Sealed {
+  const node = transaction.get(path);
+  if (!node) throw new Error(`a config version names ${path} as its value, but there is no such node`);
+  const salt = randomUUID();
+  return { seal: { size: node.data.length, digest: digestOf(salt, node.data) }, carried: { salt, path } };
+}
