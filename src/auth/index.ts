@@ -2,3 +2,4 @@
 export * from './caller.js';
 export * from './declarations.js';
 export type { Permission, Target } from './permissions.js';
+export { clusterIdOf } from './cluster-id.js';

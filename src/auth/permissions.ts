@@ -12,6 +12,7 @@ export const PERMISSIONS = [
   'namespaces:manage',
   'access:manage',
   'cluster:read',
+  'jobs:run',
 ] as const;
 
 export type Permission = (typeof PERMISSIONS)[number];
@@ -34,6 +35,7 @@ export const ROLES = {
   editor: [...RUNNING, 'config:write', 'service:operate', 'audit:read'],
   approver: [...READING, 'config:approve', 'audit:read'],
   administrator: PERMISSIONS,
+  worker: ['jobs:run'],
 } as const satisfies Record<string, readonly Permission[]>;
 
 export type Role = keyof typeof ROLES;
