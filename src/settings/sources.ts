@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { Properties } from 'properties-file/parser';
+import { StartupError } from './startup-error.js';
+
+/** One setting as someone wrote it. */
+export interface Entry {
+  readonly name: string;
+  readonly value: string;
+  /** Where it was written, for messages. */
+  readonly origin: string;
+}
+
+const VARIABLE_PREFIX = 'ZABRA_';
+
+/** `purpose` names the file in the message if it cannot be read. */
+export function readSettingsFile(path: string, purpose: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new StartupError(`Cannot read ${purpose} ${path}: ${(error as Error).message.split(',')[0]}.`);
+  }
+}
+
+export function readSettingsText(path: string, purpose: string): string {
+  const content = new TextDecoder().decode(readSettingsFile(path, purpose));
+  if (content.includes('\0')) throw new StartupError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  return content;
+}
+
+/** JVM options may be pasted as they are: `-Dzookeeper.skipACL=yes` is `skipACL=yes`. */
+function entry(name: string, value: string, origin: string): Entry {
+  return { name: name.trim().replace(/^(-D)?(zookeeper\.)?/, ''), value: value.trim(), origin };
+}
+
+export function entriesOfFile(path: string, purpose: string): Entry[] {
+  const content = readSettingsText(path, purpose);
+  try {
+    return new Properties(content)
+      .getProperties()
+      .map(({ key, value, startingLineNumber }) => entry(key, value, `${path} line ${startingLineNumber}`))
+      .filter(({ name, value }) => name !== '' || value !== '');
+  } catch (error) {
+    throw new StartupError(`${path}: ${(error as Error).message} A backslash in a value is written twice.`);
+  }
+}
+
+/** An empty variable counts as unset, which is how Compose and Helm pass on a missing one. */
+export function entriesOfEnvironment(environment: NodeJS.ProcessEnv): Entry[] {
+  return Object.entries(environment).flatMap(([variable, value]) => {
+    if (!variable.startsWith(VARIABLE_PREFIX) || !value) return [];
+    const name = variable.slice(VARIABLE_PREFIX.length).replace(/^SERVER_(?=\d+$)/, 'server.');
+    return entry(name, value, `the variable ${variable}`);
+  });
+}
+
+export function entriesOfDefinitions(definitions: readonly string[]): Entry[] {
+  return definitions.map((definition) => {
+    const at = definition.indexOf('=');
+    if (at < 1) throw new StartupError(`-D${definition} has no value. Write -Dkey=value.`);
+    return entry(definition.slice(0, at), definition.slice(at + 1), 'the command line');
+  });
+}
