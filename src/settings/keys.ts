@@ -30,8 +30,6 @@ const tls = {
   protocol: key(text.optional(), 'the oldest TLS version, unless enabledProtocols lists them'),
   enabledProtocols: key(list.optional(), 'TLSv1.2, TLSv1.3 or both'),
   ciphersuites: key(list.optional(), 'cipher suites, by their standard or OpenSSL names'),
-  hostnameVerification: key(boolean.default(true), "check that a certificate names the other end's host"),
-  clientHostnameVerification: key(boolean.optional(), 'check that of the connecting end too'),
   handshakeDetectionTimeoutMillis: key(integer(1).default(5000), 'the time allowed for a TLS handshake'),
 };
 
@@ -63,7 +61,7 @@ export const KEYS = {
   publicUrl: key(url('http', 'https').optional(), 'where browsers reach the HTTP port'),
 
   // Ensemble
-  myid: key(integer(0, 255).optional(), "this member's id, in place of the myid file"),
+  myid: key(integer(0).optional(), "this member's id, in place of the myid file"),
   clusterSecret: key(text.min(16, 'must have at least 16 characters').optional(), 'shared by all members', SECRET),
   tickTime: key(integer(1).default(3000), 'the unit of the time limits, in ms'),
   initLimit: key(integer(1).default(10), 'ticks that joining a leader may go without progress'),
@@ -100,6 +98,7 @@ export const KEYS = {
   superUser: key(text.optional(), 'the SASL user who passes every ACL'),
   'X509AuthenticationProvider.superUser': key(text.optional(), 'the certificate subject that passes every ACL'),
   'java.security.auth.login.config': key(path.optional(), 'a JAAS file with the users for SASL DIGEST-MD5'),
+  'SASLAuthenticationProvider.superPassword': key(text.optional(), 'the password of the SASL user "super"', SECRET),
   'sasl.serverconfig': key(text.default('Server'), 'the section of that file'),
   sessionRequireClientSASLAuth: key(boolean.default(false), 'serve only clients that passed SASL'),
   'enforce.auth.enabled': key(boolean.default(false), 'serve only clients with an identity of a listed scheme'),
@@ -107,6 +106,7 @@ export const KEYS = {
   'oidc.issuer': key(url('https', 'http').optional(), 'the OpenID Connect provider for single sign-on'),
   'oidc.clientId': key(text.optional(), "Zabra's client id there"),
   'oidc.clientSecret': key(text.optional(), 'its secret', SECRET),
+  'oidc.usernameClaim': key(text.default('preferred_username'), 'the claim that names a user'),
   'oidc.groupsClaim': key(text.default('groups'), "the claim that lists a user's groups"),
   'oidc.scopes': key(list.default(['openid', 'profile', 'email']), 'the scopes to ask for'),
 
@@ -114,6 +114,8 @@ export const KEYS = {
   ...prefixed('ssl.', tls),
   sslQuorum: key(boolean.default(false), 'use TLS between members'),
   ...prefixed('ssl.quorum.', tls),
+  'ssl.quorum.hostnameVerification': key(boolean.default(true), "check that a member's certificate names its host"),
+  'ssl.quorum.clientHostnameVerification': key(boolean.default(true), 'check that of a connecting member too'),
 
   // Jobs
   redisUrl: key(url('redis', 'rediss').optional(), 'hand jobs to BullMQ workers through this Redis', SECRET),

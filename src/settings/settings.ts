@@ -1,4 +1,4 @@
-import type { ConnectionOptions, TlsOptions } from 'node:tls';
+import type { ConnectionOptions, TlsOptions, TLSSocket } from 'node:tls';
 import type { ReplicaOptions } from '#replica';
 import type { StorageOptions } from '#storage';
 import type { Values } from './keys.js';
@@ -13,16 +13,17 @@ export interface Listener {
 export interface PeerTls {
   readonly server: TlsOptions;
   readonly client: ConnectionOptions;
+  /** Asked before an accepted link is used: does the certificate name a member's host? Never rejects. */
+  readonly admits: (socket: TLSSocket) => Promise<boolean>;
 }
 
 export interface OidcSettings {
   readonly issuer: string;
   readonly clientId: string;
   readonly clientSecret: string | null;
+  readonly usernameClaim: string;
   readonly groupsClaim: string;
   readonly scopes: readonly string[];
-  /** Where browsers reach this cluster, with no trailing slash. */
-  readonly publicUrl: string;
 }
 
 /** One member's checked settings, and their injection token. Paths are absolute. */
@@ -40,11 +41,14 @@ export abstract class Settings {
   abstract readonly listenOnAllAddresses: boolean;
   /** The allowed words, `srvr` always among them; `*` stands for all. */
   abstract readonly fourLetterWords: ReadonlySet<string>;
-  abstract readonly http: Listener;
+  abstract readonly http: Omit<Listener, 'tls'>;
+  /** PEM files that were found to match. */
+  abstract readonly https: { readonly certFile: string; readonly keyFile: string } | null;
+  /** Where browsers reach this cluster, with no trailing slash. Always set if `oidc` is. */
+  abstract readonly publicUrl: string | null;
   /** CIDR ranges, each with its prefix length. */
   abstract readonly trustedNetworks: readonly string[];
   abstract readonly adminToken: string | null;
   abstract readonly redisUrl: string | null;
   abstract readonly oidc: OidcSettings | null;
-  abstract readonly logLevel: Values['logLevel'];
 }

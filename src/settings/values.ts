@@ -3,7 +3,7 @@ import type { Entry } from './sources.js';
 import { StartupError } from './startup-error.js';
 
 /** Case and punctuation do not tell keys apart, so `HTTP_PORT` and `httpport` both mean `httpPort`. */
-export const spelling = (name: string): string => name.toLowerCase().replace(/[._-]/g, '');
+const spelling = (name: string): string => name.toLowerCase().replace(/[._-]/g, '');
 
 const NAMES = new Map(Object.keys(KEYS).map((name) => [spelling(name), name as KeyName]));
 
@@ -28,10 +28,30 @@ function parse(name: KeyName, entry: Entry | undefined): unknown {
   refuse(named, `${error.issues[0]?.message}${given}`);
 }
 
-/** The last entry for a key wins. `others` are the entries that the table has no row for. */
-export function parseValues(entries: readonly Entry[]): { values: Values; others: Entry[] } {
+export interface ParsedValues {
+  readonly values: Values;
+  /** The keys that some entry set. */
+  readonly given: readonly KeyName[];
+  /** The entries that the table has no row for. */
+  readonly others: readonly Entry[];
+}
+
+/** The last entry for a key wins. */
+export function parseValues(entries: readonly Entry[]): ParsedValues {
   const last = new Map(entries.map((entry) => [spelling(entry.name), entry]));
-  const values = Object.fromEntries([...NAMES].map(([spelt, name]) => [name, parse(name, last.get(spelt))]));
-  const others = [...last].filter(([spelt]) => !NAMES.has(spelt)).map(([, entry]) => entry);
-  return { values: values as Values, others };
+  return {
+    values: Object.fromEntries([...NAMES].map(([spelt, name]) => [name, parse(name, last.get(spelt))])) as Values,
+    given: [...last.keys()].flatMap((spelt) => NAMES.get(spelt) ?? []),
+    others: [...last].filter(([spelt]) => !NAMES.has(spelt)).map(([, entry]) => entry),
+  };
+}
+
+export function repeatedKeyNotes(entries: readonly Entry[]): string[] {
+  const earlier = new Map<string, Entry>();
+  return entries.flatMap((entry) => {
+    const overridden = earlier.get(spelling(entry.name));
+    earlier.set(spelling(entry.name), entry);
+    if (!overridden || overridden.value === entry.value) return [];
+    return `${overridden.name} (${overridden.origin}) has no effect: ${entry.origin} sets it again`;
+  });
 }

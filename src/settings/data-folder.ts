@@ -1,0 +1,35 @@
+import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Settings } from './settings.js';
+import { StartupError } from './startup-error.js';
+
+/** Zabra keeps to this folder inside `dataDir` and `dataLogDir`, beside ZooKeeper's `version-2`. */
+export const OWN_FOLDER = 'zabra';
+
+const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+
+const holdsZooKeeperData = (folder: string): boolean =>
+  namesIn(join(folder, 'version-2')).some((name) => /^(snapshot|log)\./.test(name));
+
+function createWritable(folder: string, key: string): void {
+  try {
+    mkdirSync(dirname(folder), { recursive: true });
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    accessSync(folder, constants.R_OK | constants.W_OK | constants.X_OK);
+  } catch (error) {
+    const cause = (error as Error).message.split(',')[0];
+    throw new StartupError(`Cannot write in ${folder} (${cause}). Give this user access, or change ${key}.`);
+  }
+}
+
+/** Starting empty beside ZooKeeper's files would look to every client as if its data had been deleted. */
+export function prepareDataFolders({ dataDir, storage }: Settings): void {
+  const ownLogFolder = dirname(storage.logDir);
+  const foreign = [dirname(dataDir), dirname(ownLogFolder)].find(holdsZooKeeperData);
+  if (foreign && namesIn(dataDir).length === 0) {
+    const remedy = `Load it with: zabra import zookeeper ${dirname(dataDir)}`;
+    throw new StartupError(`${foreign} holds ZooKeeper's data and none of Zabra's; nothing was changed. ${remedy}`);
+  }
+  createWritable(dataDir, 'dataDir');
+  createWritable(ownLogFolder, 'dataLogDir');
+}

@@ -1,0 +1,114 @@
+import type { Values } from './keys.js';
+import type { Entry } from './sources.js';
+import { refuse } from './values.js';
+
+interface Protection {
+  readonly key: RegExp;
+  /** The values that ask for nothing. */
+  readonly harmless?: RegExp;
+  readonly reason: string;
+}
+
+const OFF = /^(false|no|)$/i;
+export const NO_KERBEROS = 'asks for Kerberos, which Zabra lacks. Use SASL DIGEST-MD5, mutual TLS or account tokens';
+
+/** ZooKeeper's keys that an operator relies on for safety, and that Zabra cannot honour. */
+const PROTECTIONS: readonly Protection[] = [
+  { key: /^(kerberos\.|java\.security\.krb5\.)/i, harmless: OFF, reason: NO_KERBEROS },
+  {
+    key: /^quorum\.auth\.(enableSasl|learnerRequireSasl|serverRequireSasl)$/i,
+    harmless: OFF,
+    reason: 'asks for SASL between members, which Zabra lacks. Set clusterSecret instead, and sslQuorum to encrypt',
+  },
+  {
+    key: /^(ssl\.(quorum\.)?(crl|ocsp)|com\.sun\.net\.ssl\.checkRevocation)$/i,
+    harmless: OFF,
+    reason: 'asks for revocation checks, which Zabra lacks. Use short-lived certificates and remove the key',
+  },
+  {
+    key: /^authProvider\./i,
+    harmless: /^org\.apache\.zookeeper\.server\.auth\.(SASL|X509|Digest|IP)AuthenticationProvider$/,
+    reason: 'names a provider that Zabra cannot load. It has the schemes digest, ip, sasl and x509',
+  },
+  {
+    key: /^ssl\.authProvider$/i,
+    harmless: /^x509$/,
+    reason: 'names a provider that Zabra lacks. Only x509 is built in',
+  },
+  {
+    key: /^ssl\.(quorum\.)?context\.supplier\.class$/i,
+    reason: 'names a Java class. Use a key store and a trust store',
+  },
+  {
+    key: /^ssl\.clientHostnameVerification$/i,
+    harmless: OFF,
+    reason: "asks to match clients' certificates to their hosts, which Zabra does only for members. Remove the key",
+  },
+  {
+    key: /^client\.portUnification$/i,
+    harmless: OFF,
+    reason: 'asks for TLS on the plain port, which Zabra lacks. Use secureClientPort',
+  },
+  {
+    key: /^(group|weight)\./i,
+    reason: 'asks for hierarchical quorums, but Zabra counts a plain majority. Remove the group and weight lines',
+  },
+  { key: /^oraclePath$/i, reason: 'asks for an oracle, but Zabra counts a plain majority. Use three voters' },
+  {
+    key: /^DigestAuthenticationProvider\.digestAlg$/i,
+    harmless: /^SHA-?1$/i,
+    reason: 'asks for another digest than SHA1, which Zabra lacks. Use account tokens or mutual TLS',
+  },
+  {
+    key: /^DigestAuthenticationProvider\.enabled$/i,
+    harmless: /^true$/i,
+    reason: 'turns digest authentication off, which Zabra cannot. Require another scheme with enforce.auth.schemes',
+  },
+  { key: /^fips-mode$/i, harmless: OFF, reason: 'asks for FIPS mode, which Zabra lacks' },
+  { key: /^ensembleAuthName$/i, reason: 'asks for the ensemble scheme, which Zabra lacks' },
+];
+
+/** Keys whose absence of effect might surprise. */
+const EXPLANATIONS: readonly [key: RegExp, why: string][] = [
+  [/^forceSync$/i, 'every write is synced before it is acknowledged'],
+  [/^autopurge\.purgeInterval$/i, 'old snapshots and logs are purged after each snapshot'],
+  [/^localSessions/i, 'every session is replicated, and read-only mode works without this'],
+  [/^audit\.enable$/i, "Zabra keeps its own audit history, which covers ZooKeeper clients' writes only where asked"],
+  [/^requireClientAuthScheme$/i, 'ZooKeeper ignores it too; enforce.auth.schemes does what it seems to'],
+  [/^admin\.serverPort$/i, 'there is no AdminServer; see httpPort'],
+  [/^(client\.certReload|sslQuorumReloadCertFiles)$/i, 'certificates are read at start-up'],
+];
+
+/** Stops the start for a key that asks for protection, and returns what the log should say about the others. */
+export function judgeForeignKeys(entries: readonly Entry[]): string[] {
+  const notes: string[] = [];
+  const unexplained: string[] = [];
+  for (const entry of entries) {
+    const protection = PROTECTIONS.find(({ key }) => key.test(entry.name));
+    if (protection?.harmless?.test(entry.value)) {
+      unexplained.push(entry.name);
+      continue;
+    }
+    if (protection) refuse(entry, protection.reason);
+    const why = EXPLANATIONS.find(([key]) => key.test(entry.name))?.[1];
+    if (why) notes.push(`${entry.name} has no effect: ${why}`);
+    else unexplained.push(entry.name);
+  }
+  return unexplained.length > 0
+    ? [`These settings have no effect in Zabra: ${unexplained.join(', ')}`, ...notes]
+    : notes;
+}
+
+/** Notes on keys that Zabra knows, but that another setting leaves idle. */
+export function idleKeyNotes(given: readonly string[], values: Values): string[] {
+  const groups: [keys: RegExp, idle: boolean, without: string][] = [
+    [/^ssl\.(?!quorum\.)/, !values.secureClientPort, 'secureClientPort'],
+    [/^ssl\.quorum\./, !values.sslQuorum, 'sslQuorum=true'],
+    [/^enforce\.auth\.schemes$/, !values['enforce.auth.enabled'], 'enforce.auth.enabled=true'],
+    [/^oidc\./, !values['oidc.issuer'], 'oidc.issuer'],
+  ];
+  return groups.flatMap(([keys, idle, without]) => {
+    const names = idle ? given.filter((name) => keys.test(name)) : [];
+    return names.length > 0 ? `These settings have no effect without ${without}: ${names.join(', ')}` : [];
+  });
+}

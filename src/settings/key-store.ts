@@ -1,0 +1,81 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { readSettingsFile, readSettingsText } from './sources.js';
+import { StartupError } from './startup-error.js';
+
+/** A file of certificates and perhaps a private key, as the keys under one prefix describe it. */
+export interface Store {
+  /** The prefix, such as `ssl.keyStore`. */
+  readonly name: string;
+  readonly location: string | undefined;
+  readonly password: string | undefined;
+  readonly passwordPath: string | undefined;
+  readonly type: string | undefined;
+}
+
+/** In PEM, with the key's own certificate first. */
+export interface KeyPair {
+  readonly key: string;
+  readonly cert: string;
+}
+
+const JKS_MAGIC = 'feedfeed';
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+function fail({ name, location }: Store, reason: string): never {
+  throw new StartupError(`${name}.location ${location} ${reason}.`);
+}
+
+/** Returns the store as PEM text, with the password that its key may need. */
+async function open(store: Store): Promise<{ pem: string; passphrase: string }> {
+  const { name, location, passwordPath, type } = store;
+  if (!location) throw new StartupError(`${name}.location is not set, and TLS needs it. Name a PEM or PKCS#12 file.`);
+  const bytes = readSettingsFile(location, `${name}.location`);
+  const passphrase = passwordPath
+    ? readSettingsText(passwordPath, `${name}.passwordPath`).replace(/[\r\n][^]*/, '')
+    : (store.password ?? '');
+  if (bytes.toString('hex', 0, 4) === JKS_MAGIC || type === 'bcfks') {
+    const convert = `keytool -importkeystore -srckeystore ${location} -destkeystore ${location.replace(/\.jks$/, '')}.p12`;
+    fail(store, `is in a format that only Java reads. Convert it with: ${convert} -deststoretype PKCS12`);
+  }
+  // Since Java 9, keytool writes PKCS#12 even into a file named .jks, and Java reads that as the type JKS.
+  const isPem = type ? type === 'pem' : !/\.(p12|pfx|pkcs12|jks)$/i.test(location);
+  if (isPem) return { pem: new TextDecoder().decode(bytes), passphrase };
+  const { pkcs12ToPem } = await import('./pkcs12.js');
+  try {
+    return { pem: pkcs12ToPem(bytes, passphrase), passphrase };
+  } catch (error) {
+    fail(store, `cannot be opened as PKCS#12 (${(error as Error).message}). Check ${name}.password and ${name}.type`);
+  }
+}
+
+function certificatesIn(store: Store, pem: string): X509Certificate[] {
+  const blocks = pem.match(CERTIFICATE);
+  if (!blocks) fail(store, `holds no certificate. If it is a PKCS#12 file, set ${store.name}.type=PKCS12`);
+  try {
+    return blocks.map((block) => new X509Certificate(block));
+  } catch {
+    fail(store, 'holds a damaged certificate');
+  }
+}
+
+export async function readKeyStore(store: Store): Promise<KeyPair> {
+  const { pem, passphrase } = await open(store);
+  const certificates = certificatesIn(store, pem);
+  if (!pem.includes('PRIVATE KEY-----'))
+    fail(store, 'holds no private key. Put the key and its chain in this one file');
+  let key;
+  try {
+    key = createPrivateKey({ key: pem, passphrase });
+  } catch {
+    fail(store, `holds a private key that cannot be read. Check ${store.name}.password`);
+  }
+  const own = certificates.find((certificate) => certificate.checkPrivateKey(key));
+  if (!own) fail(store, 'holds no certificate for its private key');
+  const chain = [own, ...certificates.filter((certificate) => certificate !== own)];
+  return { key: key.export({ type: 'pkcs8', format: 'pem' }).toString(), cert: chain.join('') };
+}
+
+/** The trusted certificates in PEM. Never empty, which Node would take to mean every public authority. */
+export async function readTrustStore(store: Store): Promise<string[]> {
+  return certificatesIn(store, (await open(store)).pem).map(String);
+}
