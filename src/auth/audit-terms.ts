@@ -1,0 +1,17 @@
+import type { AuditTarget } from '../history/audit.schemas.js';
+import type { Permission, Target } from './permissions.js';
+
+/** No account can have this name. What was typed in its place is not recorded, since it may be a password. */
+export const UNKNOWN_ACTOR = '(unknown)';
+
+export const accountTarget = (name: string): AuditTarget => ({ kind: 'account', namespace: null, name });
+
+export const clusterTarget = (name: string): AuditTarget => ({ kind: 'cluster', namespace: null, name });
+
+export function refusedTarget(permission: Permission, { namespace, name }: Target): AuditTarget {
+  const [kind] = permission.split(':');
+  if (name && (kind === 'config' || kind === 'service' || kind === 'znode')) {
+    return { kind, namespace: namespace ?? null, name };
+  }
+  return namespace ? { kind: 'namespace', namespace, name: namespace } : clusterTarget(permission);
+}

@@ -1,0 +1,94 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { Problem } from '../../core/problem.js';
+import type { Origin } from '../../core/znode-store.js';
+import type { AttemptRecorder } from '../../history/attempt-recorder.js';
+import { validate } from '../../http/validation.js';
+import type { Accounts } from '../accounts.js';
+import { refusedTarget } from '../audit-terms.js';
+import type { Caller } from '../caller.js';
+import type { Permission, Target } from '../permissions.js';
+import { LOCAL_KEY, type Standing, type Subject } from '../subject.js';
+
+/** What a member checked before it sent a command, so that the leader can check it again on newer records. */
+export interface Warrant {
+  readonly key: string;
+  readonly needs: [Permission, Target][];
+}
+
+const Annotations = z.object({
+  reason: z.string().max(1024).optional(),
+  'Idempotency-Key': z.string().min(1).max(255).optional(),
+});
+
+export const addressOf = ({ socket }: FastifyRequest): string | null =>
+  socket.remoteAddress?.replace(/^::ffff:(?=\d+\.)/, '') ?? null;
+
+export const notSignedIn = (): Problem =>
+  new Problem('unauthenticated', 'The token or login is unknown, expired or revoked, or its account is disabled');
+
+export function lacking(account: string, permission: Permission, { namespace, name, partly }: Target): Problem {
+  const where = [name && `on "${name}"`, namespace && `in the namespace "${namespace}"`].filter(Boolean).join(' ');
+  const detail = `"${account}" lacks the permission ${permission} ${where || (partly ? 'anywhere' : 'on the whole cluster')}`;
+  return new Problem('forbidden', detail, { permission });
+}
+
+export class HttpCaller implements Caller {
+  private readonly warrant: Warrant;
+  private knownOrigin: Origin | undefined;
+
+  constructor(
+    private readonly request: FastifyRequest,
+    readonly subject: Subject,
+    private readonly accounts: Accounts,
+    private readonly attempts: AttemptRecorder,
+  ) {
+    this.warrant = { key: subject.key, needs: [] };
+  }
+
+  get standing(): Standing {
+    const { standing } = this.subject;
+    if (!standing) throw notSignedIn();
+    return standing;
+  }
+
+  get signedIn(): boolean {
+    return this.subject.standing !== null;
+  }
+
+  /** Built on demand, since reads and heartbeats need none. */
+  get origin(): Origin {
+    if (this.knownOrigin) return this.knownOrigin;
+    const { reason, 'Idempotency-Key': idempotencyKey } = validate(Annotations, {
+      reason: (this.request.query as { reason?: unknown }).reason,
+      'Idempotency-Key': this.request.headers['idempotency-key'],
+    });
+    return (this.knownOrigin = { ...this.who(), reason: reason || undefined, idempotencyKey, warrant: this.warrant });
+  }
+
+  may(permission: Permission, target?: Target): boolean {
+    return this.subject.standing?.rights.may(permission, target) ?? false;
+  }
+
+  require(permission: Permission, target: Target = {}): void {
+    if (this.standing.rights.may(permission, target)) return void this.warrant.needs.push([permission, target]);
+    const detail = `It lacks the permission ${permission}`;
+    this.attempts.record(this.who(), {
+      action: 'auth.request',
+      target: refusedTarget(permission, target),
+      outcome: 'refused',
+      detail,
+    });
+    throw lacking(this.subject.name, permission, target);
+  }
+
+  onAccessChange(listener: () => void): () => void {
+    return this.accounts.watch(this.subject, listener);
+  }
+
+  private who(): Origin {
+    const token = this.standing.credential?.tokenName ?? undefined;
+    const door = this.subject.key === LOCAL_KEY ? 'cli' : token === undefined ? 'console' : 'http';
+    return { actor: this.subject.name, token, door, address: addressOf(this.request) };
+  }
+}

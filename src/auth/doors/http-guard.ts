@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import type { FastifyRequest, onRequestHookHandler, RouteOptions } from 'fastify';
+import { Problem } from '../../core/problem.js';
+import { ZnodeStore } from '../../core/znode-store.js';
+import { AttemptRecorder } from '../../history/attempt-recorder.js';
+import { RouteGuard } from '../../http/route.js';
+import { Accounts } from '../accounts.js';
+import { clusterTarget, UNKNOWN_ACTOR } from '../audit-terms.js';
+import { clusterIdOf } from '../cluster-id.js';
+import { STALE_HEADER, type RouteAccess } from '../declarations.js';
+import { LocalCredential } from '../local-credential.js';
+import type { Target } from '../permissions.js';
+import { LOCAL_KEY, type Subject } from '../subject.js';
+import { readCookie, refuseForgery } from './cookies.js';
+import { addressOf, HttpCaller, lacking, notSignedIn, type Warrant } from './http-caller.js';
+
+type Guarded = Exclude<RouteAccess, 'public'>;
+
+const BEARER = /^bearer +(\S+)$/i;
+
+function wantsStale({ query }: FastifyRequest): boolean {
+  const { stale } = query as { stale?: unknown };
+  return stale !== undefined && stale !== 'false' && stale !== '0';
+}
+
+@Injectable()
+export class HttpGuard extends RouteGuard {
+  constructor(
+    private readonly store: ZnodeStore,
+    private readonly accounts: Accounts,
+    private readonly local: LocalCredential,
+    private readonly attempts: AttemptRecorder,
+  ) {
+    super();
+    store.vet(({ warrant }) => warrant && this.vet(warrant as Warrant));
+  }
+
+  hookFor({ method, url, config = {} }: RouteOptions): onRequestHookHandler {
+    const { access, linearizable = false } = config;
+    if (!access) throw new Error(`${String(method)} ${url} must declare @Requires, @SignedIn or @Public`);
+    if (access === 'public') return (_request, _reply, done) => done();
+    return (request, reply, done) => {
+      const stale = linearizable && wantsStale(request);
+      if (stale) reply.header(STALE_HEADER, 'true');
+      const secret = this.secretOf(request);
+      const target =
+        typeof access === 'object' ? access.targetOf(request.params as Record<string, string>, request) : {};
+      const subject = this.subjectOf(secret);
+      const allowed = subject && (access === 'signed-in' || subject.standing?.rights.may(access.permission, target));
+      if (allowed && (stale || !linearizable)) {
+        this.admit(request, subject, access, target);
+        return done();
+      }
+      // A refusal waits for the leader too, because this member may not have heard of a new token or grant yet.
+      const confirmed = stale ? this.confirmIfPossible() : this.store.confirm();
+      confirmed.then(() => this.admit(request, this.subjectOf(secret), access, target)).then(() => done(), done);
+    };
+  }
+
+  private secretOf(request: FastifyRequest): string {
+    const { authorization } = request.headers;
+    const secret = authorization === undefined ? readCookie(request, 'zabra_login') : BEARER.exec(authorization)?.[1];
+    if (!secret) {
+      this.recordStranger(request, 'It came with no token and no login');
+      throw new Problem('unauthenticated', 'Send an API token as "Authorization: Bearer <token>", or sign in');
+    }
+    if (authorization === undefined) refuseForgery(request);
+    return secret;
+  }
+
+  private subjectOf(secret: string): Subject | null {
+    return this.accounts.authenticate(secret) ?? (this.local.matches(secret) ? this.accounts.find(LOCAL_KEY) : null);
+  }
+
+  private async confirmIfPossible(): Promise<void> {
+    if (this.store.status.role !== 'looking') await this.store.confirm().catch(() => {});
+  }
+
+  private admit(request: FastifyRequest, subject: Subject | null, access: Guarded, target: Target): void {
+    if (!subject) {
+      if (clusterIdOf(this.store.tree) === null) throw new Problem('unavailable', 'The cluster is still being created');
+      this.recordStranger(request, 'Its token or login is not valid');
+      throw notSignedIn();
+    }
+    request.caller = new HttpCaller(request, subject, this.accounts, this.attempts);
+    if (access !== 'signed-in') request.caller.require(access.permission, target);
+  }
+
+  private recordStranger(request: FastifyRequest, detail: string): void {
+    this.attempts.record(
+      { actor: UNKNOWN_ACTOR, door: 'http', address: addressOf(request) },
+      {
+        action: 'auth.request',
+        target: clusterTarget(`${request.method} ${request.routeOptions.url}`),
+        outcome: 'refused',
+        detail,
+      },
+    );
+  }
+
+  /** Runs on the leader, which has every revocation that the member who let the request in may have missed. */
+  private vet({ key, needs }: Warrant): void {
+    const standing = this.accounts.find(key)?.standing;
+    if (!standing) throw notSignedIn();
+    for (const [permission, target] of needs) {
+      if (!standing.rights.may(permission, target)) throw lacking(standing.account.name, permission, target);
+    }
+  }
+}
