@@ -23,13 +23,15 @@ function createWritable(folder: string, key: string): void {
 }
 
 /** Starting empty beside ZooKeeper's files would look to every client as if its data had been deleted. */
-export function prepareDataFolders({ dataDir, storage }: Settings): void {
-  const ownLogFolder = dirname(storage.logDir);
-  const foreign = [dirname(dataDir), dirname(ownLogFolder)].find(holdsZooKeeperData);
-  if (foreign && namesIn(dataDir).length === 0) {
-    const remedy = `Load it with: zabra import zookeeper ${dirname(dataDir)}`;
-    throw new StartupError(`${foreign} holds ZooKeeper's data and none of Zabra's; nothing was changed. ${remedy}`);
-  }
-  createWritable(dataDir, 'dataDir');
-  createWritable(ownLogFolder, 'dataLogDir');
+export function refuseZooKeeperData({ dataDir, values }: Settings): void {
+  const foreign = [dirname(dataDir), values.dataLogDir].find((folder) => folder && holdsZooKeeperData(folder));
+  if (!foreign || namesIn(dataDir).length > 0) return;
+  const remedy = `Load it with: zabra import zookeeper ${dirname(dataDir)}`;
+  throw new StartupError(`${foreign} holds ZooKeeper's data and none of Zabra's; nothing was changed. ${remedy}`);
+}
+
+export function prepareDataFolders(settings: Settings): void {
+  refuseZooKeeperData(settings);
+  createWritable(settings.dataDir, 'dataDir');
+  createWritable(dirname(settings.storage.logDir), 'dataLogDir');
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Member, parseMember } from '#zab';
-import { isWildcard, showAddress } from './addresses.js';
+import { isWildcard, type Member, parseMember } from '#zab';
+import { showAddress } from './addresses.js';
 import { KEYS, type Values } from './keys.js';
 import { entriesOfFile, type Entry, readSettingsText } from './sources.js';
 import { StartupError } from './startup-error.js';
@@ -36,7 +36,7 @@ function parseLine(entry: Entry): Member {
   try {
     return parseMember(id, entry.value);
   } catch (error) {
-    refuse(entry, `is not valid: ${(error as Error).message.replace(/\.$/, '')}`);
+    throw new StartupError(`${(error as Error).message} (${entry.origin}).`);
   }
 }
 

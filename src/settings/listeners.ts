@@ -1,14 +1,11 @@
 import type { Member } from '#zab';
-import { allAddresses, isWildcard } from './addresses.js';
+import { bindable, LOOPBACK } from './addresses.js';
 import type { Values } from './keys.js';
 import type { Listener, Settings } from './settings.js';
 import { StartupError } from './startup-error.js';
 import { readClientTls } from './tls.js';
 
 export const DEFAULT_CLIENT_PORT = 2181;
-export const LOOPBACK = '127.0.0.1';
-
-const bindable = (host: string | undefined): string => (host === undefined || isWildcard(host) ? allAddresses() : host);
 
 /** As in ZooKeeper, a port of 0 is no port. */
 function plainPort({ clientPort, secureClientPort }: Values, self: Member | null): number {

@@ -9,6 +9,7 @@ interface LogRecord {
   time: string;
   level: string;
   msg: string;
+  member?: number;
   context?: string;
   stack?: string;
 }
@@ -20,8 +21,9 @@ const oneLine = (message: string): string =>
 function asText(output: DestinationStream): DestinationStream {
   return {
     write(json) {
-      const { time, level, msg, context, stack } = JSON.parse(json) as LogRecord;
-      const head = `${time} ${level.toUpperCase().padEnd(5)} ${context ? `[${context}] ` : ''}${oneLine(msg)}`;
+      const { time, level, msg, member, context, stack } = JSON.parse(json) as LogRecord;
+      const source = [member && `member ${member}`, context].filter(Boolean).join(' ');
+      const head = `${time} ${level.toUpperCase().padEnd(5)} ${source && `[${source}] `}${oneLine(msg)}`;
       const trace = stack?.split('\n').map((line) => `  ${oneLine(line)}`) ?? [];
       output.write(`${[head, ...trace].join('\n')}\n`);
     },
@@ -32,14 +34,16 @@ function asText(output: DestinationStream): DestinationStream {
 export class PinoLogger implements LoggerService {
   private readonly pino: Logger;
 
+  /** `member` tells apart the members that share a terminal. */
   constructor(
     { logLevel, logFormat }: Pick<Values, 'logLevel' | 'logFormat'>,
+    member?: number,
     output: DestinationStream = destination({ fd: 2, sync: true }),
   ) {
     this.pino = pino(
       {
         level: logLevel,
-        base: null,
+        base: { member },
         timestamp: stdTimeFunctions.isoTime,
         formatters: { level: (level) => ({ level }) },
       },

@@ -1,0 +1,32 @@
+import { Command } from 'commander';
+import { createRequire } from 'node:module';
+import { explain } from './explain.js';
+
+interface CommandFile {
+  /** Adds the arguments, options, subcommands and action. Anything heavy is imported inside the action. */
+  define(command: Command): void;
+}
+
+/** Only the file of the command that is run gets loaded. */
+const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandFile>]> = {
+  serve: ['run a member in the foreground', () => import('./commands/serve.js')],
+};
+
+export async function runProgram(argv: readonly string[]): Promise<void> {
+  const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
+  const program = new Command('zabra')
+    .description('A service registry and config center that speaks ZooKeeper')
+    .version(version)
+    .enablePositionalOptions();
+  const wanted = argv[2] === 'help' ? argv[3] : argv[2];
+  try {
+    for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
+      const command = program.command(name).description(summary);
+      if (name === wanted) (await load()).define(command);
+    }
+    await program.parseAsync(argv);
+  } catch (error) {
+    console.error(`zabra: ${explain(error)}`);
+    process.exit(1);
+  }
+}

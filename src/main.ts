@@ -1,0 +1,3 @@
+import { runProgram } from './cli/program.js';
+
+await runProgram(process.argv);
