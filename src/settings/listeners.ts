@@ -3,7 +3,7 @@ import { bindable, LOOPBACK } from './addresses.js';
 import type { Values } from './keys.js';
 import type { Listener, Settings } from './settings.js';
 import { StartupError } from './startup-error.js';
-import { readClientTls } from './tls.js';
+import { readClientTls, readHttpsTls } from './tls.js';
 
 export const DEFAULT_CLIENT_PORT = 2181;
 
@@ -31,5 +31,5 @@ export async function readListeners(
     clientListeners.push({ host, port: values.secureClientPort, tls: await readClientTls(values) });
   }
   const httpHost = values.httpAddress ?? plainHost ?? clientListeners[0]?.host;
-  return { clientListeners, http: { host: bindable(httpHost), port: values.httpPort } };
+  return { clientListeners, http: { host: bindable(httpHost), port: values.httpPort, tls: readHttpsTls(values) } };
 }

@@ -10,7 +10,7 @@ import { readListeners } from './listeners.js';
 import type { OidcSettings, Settings } from './settings.js';
 import { entriesOfDefinitions, entriesOfEnvironment, entriesOfFile, type Entry } from './sources.js';
 import { StartupError } from './startup-error.js';
-import { checkHttps, readPeerTls } from './tls.js';
+import { readPeerTls } from './tls.js';
 import { LOOPBACK_NETWORKS } from './trust.js';
 import { parseValues, repeatedKeyNotes } from './values.js';
 
@@ -110,7 +110,6 @@ export async function loadSettings({
     peerTls: values.sslQuorum ? await readPeerTls(values, hosts) : null,
     listenOnAllAddresses: values.quorumListenOnAllIPs,
     fourLetterWords: fourLetterWords(values),
-    https: checkHttps(values),
     publicUrl: values.publicUrl?.replace(/\/+$/, '') ?? null,
     trustedNetworks: values.trustedNetworks ?? LOOPBACK_NETWORKS,
     adminToken: values.adminToken ?? null,

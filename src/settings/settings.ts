@@ -41,9 +41,7 @@ export abstract class Settings {
   abstract readonly listenOnAllAddresses: boolean;
   /** The allowed words, `srvr` always among them; `*` stands for all. */
   abstract readonly fourLetterWords: ReadonlySet<string>;
-  abstract readonly http: Omit<Listener, 'tls'>;
-  /** PEM files that were found to match. */
-  abstract readonly https: { readonly certFile: string; readonly keyFile: string } | null;
+  abstract readonly http: Listener;
   /** Where browsers reach this cluster, with no trailing slash. Always set if `oidc` is. */
   abstract readonly publicUrl: string | null;
   /** CIDR ranges, each with its prefix length. */

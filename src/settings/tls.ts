@@ -5,7 +5,7 @@ import { createSecureContext, getCiphers, type SecureVersion, type TlsOptions, t
 import ipaddr from 'ipaddr.js';
 import { readKeyStore, readTrustStore, type Store } from './key-store.js';
 import type { Values } from './keys.js';
-import type { PeerTls, Settings } from './settings.js';
+import type { PeerTls } from './settings.js';
 import { readSettingsFile } from './sources.js';
 import { StartupError } from './startup-error.js';
 
@@ -112,12 +112,11 @@ export async function readPeerTls(values: Values, hosts: readonly string[]): Pro
   };
 }
 
-export function checkHttps(values: Values): Settings['https'] {
+export function readHttpsTls(values: Values): TlsOptions | null {
   const { 'https.certFile': certFile, 'https.keyFile': keyFile } = values;
   if (!certFile && !keyFile) return null;
   if (!certFile || !keyFile)
     throw new StartupError('HTTPS needs both https.certFile and https.keyFile. Set the other.');
   const pair = { cert: readSettingsFile(certFile, 'https.certFile'), key: readSettingsFile(keyFile, 'https.keyFile') };
-  checked(pair, 'https.certFile and https.keyFile');
-  return { certFile, keyFile };
+  return checked(pair, 'https.certFile and https.keyFile');
 }

@@ -8,7 +8,7 @@ export interface Login {
   readonly password: string;
 }
 
-export const localUrl = ({ http, https }: Settings): string => `http${https ? 's' : ''}://${localAddress(http)}`;
+export const localUrl = ({ http }: Settings): string => `http${http.tls ? 's' : ''}://${localAddress(http)}`;
 
 const row = (label: string, value: string): string => `  ${label.padEnd(14)}${value}`;
 
