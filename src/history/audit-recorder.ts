@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Transaction } from '#tree';
+import { Problem } from '../core/problem.js';
 import type { Origin } from '../core/znode-store.js';
 import type { AuditTarget } from './audit.schemas.js';
+import { HistoryFeed } from './feed.js';
 import {
   AUDIT_TOPIC,
   digestOf,
@@ -29,6 +31,8 @@ export interface AuditDraft {
   /** Bytes are kept as they are and any other object as JSON. Leave out passwords, tokens and their hashes. */
   readonly before?: object | null;
   readonly after?: object | null;
+  /** Keeps only the sizes and digests of `before` and `after`. */
+  readonly digestsOnly?: boolean;
   readonly outcome?: AuditBody['outcome'];
   readonly detail?: string;
   readonly count?: number;
@@ -53,8 +57,12 @@ interface Sealed {
 /** Finishes history records on the leader, inside the transaction that they describe. */
 @Injectable()
 export class AuditRecorder {
+  constructor(private readonly feed: HistoryFeed) {}
+
+  /** Throws `throttled` while the database is far behind, unless the cluster acts by itself. */
   record(transaction: Transaction, origin: Origin, draft: AuditDraft): void {
-    this.append(transaction, origin, draft, sealInline(draft.before), sealInline(draft.after));
+    const bytesMax = draft.digestsOnly ? 0 : ENTRY_VALUE_BYTES_MAX;
+    this.append(transaction, origin, draft, sealInline(draft.before, bytesMax), sealInline(draft.after, bytesMax));
   }
 
   /** Records a config version together with its audit entry. Call it after the value is put at `valuePath`. */
@@ -81,6 +89,9 @@ export class AuditRecorder {
     after?: Sealed,
     config?: ConfigFacts,
   ): void {
+    if (door !== 'system' && this.feed.isBehind) {
+      throw new Problem('throttled', 'the audit history is behind, so audited changes are refused until it catches up');
+    }
     const head = auditHead.read(transaction);
     const sequence = head.sequence + 1;
     const body = JSON.stringify({
@@ -108,12 +119,12 @@ export class AuditRecorder {
   }
 }
 
-function sealInline(value: object | null | undefined): Sealed | undefined {
+function sealInline(value: object | null | undefined, bytesMax: number): Sealed | undefined {
   if (!value) return undefined;
   const bytes = Buffer.isBuffer(value) ? value : Buffer.from(JSON.stringify(value));
   const salt = randomUUID();
   const seal = { size: bytes.length, digest: digestOf(salt, bytes) };
-  if (bytes.length > ENTRY_VALUE_BYTES_MAX) return { seal: { ...seal, omitted: true } };
+  if (bytes.length > bytesMax) return { seal: { ...seal, omitted: true } };
   return { seal, carried: { salt, base64: bytes.toString('base64') } };
 }
 

@@ -36,6 +36,7 @@ export const AuditEntry = z.object({
   target: AuditTarget,
   before: AuditValue.nullable(),
   after: AuditValue.nullable(),
+  version: z.int().nullable().describe('The config version that the entry made, which may be a deletion'),
   reason: z.string().nullable().describe('Why, in the words of the actor'),
   detail: z.string().nullable().describe('What the server adds, such as the cause of a refusal'),
   count: z.int().describe('How many equal attempts this entry stands for'),

@@ -1,0 +1,132 @@
+import { Injectable } from '@nestjs/common';
+import { ZnodeStore } from '../core/znode-store.js';
+import type { AuditEntry, AuditPage, AuditValue } from './audit.schemas.js';
+import { HistoryDatabase } from './database.js';
+import type { AuditSearch } from './db/audit-reads.js';
+import { asBuffer } from './db/bytes.js';
+import type { StoredVersion, VersionSpan } from './db/version-reads.js';
+import { HistoryFeed } from './feed.js';
+import {
+  History,
+  type ConfigChangesQuery,
+  type ConfigVersion,
+  type ConfigVersionWithValue,
+  type Following,
+} from './history.js';
+import { QueryRouter, type Question } from './query-router.js';
+import type { Range } from './ranges.js';
+import type { TimelineEvent } from './records.js';
+import { keptRange, keyCut, keysWithCuts, lostRanges, owedRange } from './tree-state.js';
+import type { Stream } from './db/rows.js';
+
+const FOLLOW_MAX = 1000;
+
+const withBuffer = (version: StoredVersion): ConfigVersionWithValue => ({
+  ...version,
+  value: version.value && asBuffer(version.value),
+});
+
+/** Rows that retention has given up may still be in the file, so every answer is cut to what the tree says is kept. */
+@Injectable()
+export class HistoryQueries extends History {
+  private readonly search: Question<AuditSearch, AuditPage>;
+  private readonly entries: Question<number, AuditEntry[]>;
+  private readonly events: Question<number, TimelineEvent[]>;
+  private readonly versions: Question<[VersionSpan, number], ConfigVersion[]>;
+  private readonly version: Question<VersionSpan, StoredVersion | null>;
+  private readonly changes: Question<ConfigChangesQuery, StoredVersion[] | 'trimmed' | 'too-many'>;
+
+  constructor(
+    private readonly store: ZnodeStore,
+    private readonly feed: HistoryFeed,
+    { reader }: HistoryDatabase,
+    router: QueryRouter,
+  ) {
+    super();
+    this.search = router.define('search', 'audit', (range, search) => reader.call('searchAudit', range, search));
+    this.entries = router.define('entries', 'audit', (range, limit) => reader.call('auditWithin', range, limit));
+    this.events = router.define('events', 'timeline', (range, limit) => reader.call('timelineWithin', range, limit));
+    this.versions = router.define('versions', 'audit', ({ last }, input) => reader.call('versionsIn', last, ...input));
+    this.version = router.define('version', 'audit', ({ last }, span) => reader.call('newestVersionIn', last, span));
+    this.changes = router.define('changes', 'audit', async (_range, query) => {
+      const versions = await reader.call('versionsBetween', query);
+      // Asked afterwards, because a trim may come between the question and the read.
+      return this.isTrimmed(query) ? 'trimmed' : versions;
+    });
+  }
+
+  /** Newest first, among the entries with these sequence numbers. */
+  async searchAudit(search: AuditSearch, among: Partial<Range> = {}): Promise<AuditPage> {
+    const kept = keptRange(this.store.tree, 'audit');
+    const range = { first: Math.max(kept.first, among.first ?? 0), last: Math.min(kept.last, among.last ?? Infinity) };
+    const page = (await this.search(range, search)) ?? { entries: [], next: null };
+    return { ...page, entries: page.entries.map((entry) => this.withoutTrimmedValues(entry)) };
+  }
+
+  async configVersions(
+    namespace: string,
+    key: string,
+    { before = Infinity, limit }: { before?: number; limit: number },
+  ): Promise<{ versions: ConfigVersion[]; next: number | null }> {
+    const span = this.span(namespace, key, 0, before);
+    const found = (await this.versions(owedRange(this.store.tree, 'audit'), [span, limit + 1])) ?? [];
+    const versions = found.slice(0, limit);
+    return { versions, next: found.length > limit ? (versions.at(-1)?.version ?? null) : null };
+  }
+
+  async configVersion(namespace: string, key: string, version: number): Promise<ConfigVersionWithValue | null> {
+    const span = this.span(namespace, key, version - 1, version + 1);
+    const found = await this.version(owedRange(this.store.tree, 'audit'), span);
+    return found && withBuffer(found);
+  }
+
+  async configChanges(query: ConfigChangesQuery): Promise<ConfigVersionWithValue[] | 'trimmed' | 'too-many'> {
+    const found = (await this.changes(owedRange(this.store.tree, 'audit'), query)) ?? [];
+    return typeof found === 'string' ? found : found.map(withBuffer);
+  }
+
+  auditAfter(sequence: number, limit: number): Promise<Following<AuditEntry>> {
+    return this.follow('audit', this.entries, sequence, limit);
+  }
+
+  timelineAfter(sequence: number, limit: number): Promise<Following<TimelineEvent>> {
+    return this.follow('timeline', this.events, sequence, limit);
+  }
+
+  onAppend(listener: () => void): void {
+    this.feed.onStored(listener);
+  }
+
+  private async follow<Item extends { sequence: string | number }>(
+    stream: Stream,
+    question: Question<number, Item[]>,
+    after: number,
+    limit: number,
+  ): Promise<Following<Item>> {
+    const { first, last } = keptRange(this.store.tree, stream);
+    const items = (await question({ first: Math.max(first, after + 1), last }, Math.min(limit, FOLLOW_MAX))) ?? [];
+    const cursor = Math.max(after, Number(items.at(-1)?.sequence ?? last));
+    return { items, cursor, missed: cursor - after - items.length };
+  }
+
+  private span(namespace: string, key: string, above: number, below: number): VersionSpan {
+    return { namespace, key, above: Math.max(above, keyCut(namespace, key).read(this.store.tree).version), below };
+  }
+
+  private isTrimmed({ namespace, prefixes, after }: ConfigChangesQuery): boolean {
+    const { tree } = this.store;
+    // What was lost was older than the transaction that gave it up, and nothing more is known of it.
+    if (lostRanges.read(tree).audit.length > 0 && after < (tree.get(lostRanges.path)?.modified ?? 0)) return true;
+    return keysWithCuts(tree, namespace).some(
+      (key) => prefixes.some((prefix) => key.startsWith(prefix)) && keyCut(namespace, key).read(tree).revision > after,
+    );
+  }
+
+  private withoutTrimmedValues(entry: AuditEntry): AuditEntry {
+    if (entry.version === null) return entry;
+    const cut = keyCut(entry.target.namespace as string, entry.target.name).read(this.store.tree).version;
+    const kept = (value: AuditValue | null): AuditValue | null =>
+      value?.version !== undefined && value.version <= cut ? { version: value.version, absent: 'trimmed' } : value;
+    return { ...entry, before: kept(entry.before), after: kept(entry.after) };
+  }
+}
