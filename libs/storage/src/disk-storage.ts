@@ -138,7 +138,8 @@ class DiskStorage implements Storage {
         this.queue.aside(async () => {
           const snapshot = await file.finish();
           await this.flush();
-          if (outdated()) return file.remove();
+          // The snapshot that outdates this one may still be on its way into the manifest.
+          if (outdated()) return this.manifest.saving.then(() => file.remove());
           invariant(zxid <= this.durable, 'the log reaches a snapshot that is kept', zxid, this.durable);
           this.bytesSinceSnapshot = Math.max(0, this.bytesSinceSnapshot - bytesCovered);
           await this.addAndPurge(snapshot);

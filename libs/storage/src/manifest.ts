@@ -48,7 +48,8 @@ export class Manifest {
   contents: Contents = { acceptedEpoch: 0, currentEpoch: 0, segments: [], snapshots: [] };
   lastSerial = 0;
   readonly path: string;
-  private saving = Promise.resolve();
+  /** The last save that was asked for. */
+  saving = Promise.resolve();
 
   constructor(
     readonly disk: Disk,

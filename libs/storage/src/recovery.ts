@@ -57,6 +57,8 @@ export class Recovery {
     const { disk, options } = manifest;
     await disk.makeFolder(options.snapshotDir);
     await disk.makeFolder(options.logDir);
+    // A killed process may have replaced the manifest without syncing its folder.
+    await disk.syncFolder(options.snapshotDir);
     const beside = await disk.list(options.snapshotDir);
     const logs = (await disk.list(options.logDir)).filter((name) => name.endsWith('.log'));
     const names = [...beside.filter((name) => name.endsWith('.snapshot')), ...logs];

@@ -10,7 +10,7 @@ import { encodeGroupHeader, FIRST_GROUP_AT, GROUP_HEADER_BYTES, groupBytes, SALT
  * That writes every byte twice, which costs large groups more than the journal does.
  */
 const ZEROS = Buffer.alloc(256 * 1024);
-const SMALL_GROUP_BYTES = 16 * 1024;
+const SMALL_GROUP_BYTES = 8 * 1024;
 
 /** Batches that go to disk in one write. */
 export interface Group {
