@@ -1,0 +1,97 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '../auth/index.js';
+import { Problem } from '../core/problem.js';
+import { ZnodeStore } from '../core/znode-store.js';
+import { History, type ConfigVersion } from '../history/history.js';
+import { ConfigIndex, type KeyState } from './config-index.js';
+import type {
+  ConfigFormat,
+  KeyPage,
+  KeyQuery,
+  KeySummary,
+  VersionPage,
+  VersionQuery,
+  VersionSummary,
+} from './config.schemas.js';
+import { noSuchKey, requireKeyName, type KeyRef } from './key-names.js';
+import { tombstone, type KeyRecord } from './key-records.js';
+import { requireNamespace } from './namespace-records.js';
+
+/** How many keys a search looks at before it lets other work run. */
+const KEYS_PER_TURN = 5000;
+
+function summarizeKey(key: string, record: KeyRecord): KeySummary {
+  const { version, revision, format, description, size, timeMs, actor: updatedBy } = record;
+  const updatedAt = new Date(timeMs).toISOString();
+  return { key, version, revision: String(revision), format, description, size, updatedAt, updatedBy };
+}
+
+function summarizeVersion(row: ConfigVersion): VersionSummary {
+  const { version, revision, timeMs, actor, reason, deleted, description, size } = row;
+  const [time, format] = [new Date(timeMs).toISOString(), row.format as ConfigFormat];
+  return { version, revision: String(revision), time, actor, reason, deleted, format, description, size };
+}
+
+/** Reads this member's copy; the route decides whether to confirm it first. */
+@Injectable()
+export class ConfigReader {
+  constructor(
+    private readonly store: ZnodeStore,
+    private readonly index: ConfigIndex,
+    private readonly history: History,
+  ) {}
+
+  live(ref: KeyRef): KeyState {
+    const record = this.index.record(ref);
+    if (record) return this.index.state(ref, record);
+    this.latestVersion(ref);
+    throw noSuchKey(ref);
+  }
+
+  async atVersion(ref: KeyRef, version: number): Promise<KeyState> {
+    const latest = this.latestVersion(ref);
+    if (version === latest && this.index.record(ref)) return this.live(ref);
+    const subject = `Version ${version} of "${ref.key}"`;
+    if (version > latest) throw new Problem('not-found', `${subject} does not exist; the latest is ${latest}`);
+    const found = await this.history.configVersion(ref.namespace, ref.key, version);
+    if (!found) throw new Problem('gone', `${subject} is older than the history that is kept`);
+    if (found.deleted) throw new Problem('not-found', `${subject} is a deletion, and has no value`);
+    return found;
+  }
+
+  async versions(ref: KeyRef, { before, limit }: VersionQuery): Promise<VersionPage> {
+    this.latestVersion(ref);
+    const { versions, next } = await this.history.configVersions(ref.namespace, ref.key, { before, limit });
+    return { versions: versions.map(summarizeVersion), next };
+  }
+
+  async keys(namespace: string, query: KeyQuery, caller: Caller): Promise<KeyPage> {
+    requireNamespace(this.store.tree, namespace);
+    const revision = String(this.store.revision);
+    const search = query.search.toLowerCase();
+    const keys: KeySummary[] = [];
+    for (let { after } = query; ; await nextTurn()) {
+      let seen = 0;
+      for (const [key, record] of this.index.entries(namespace, query.prefix, after)) {
+        if (key.toLowerCase().includes(search) && caller.may('config:read', { namespace, name: key })) {
+          if (keys.length === query.limit) return { revision, keys, next: keys.at(-1)!.key };
+          keys.push(summarizeKey(key, record));
+        }
+        after = key;
+        if (++seen === KEYS_PER_TURN) break;
+      }
+      if (seen < KEYS_PER_TURN) return { revision, keys, next: null };
+    }
+  }
+
+  /** Counts a deletion. Throws, with the cause, for a key that never existed. */
+  private latestVersion(ref: KeyRef): number {
+    const { tree } = this.store;
+    requireNamespace(tree, ref.namespace);
+    requireKeyName(ref.key);
+    const record = this.index.record(ref) ?? tombstone(tree, ref);
+    if (!record) throw noSuchKey(ref);
+    return record.version;
+  }
+}

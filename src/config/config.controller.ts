@@ -1,0 +1,133 @@
+import { Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
+import { ApiBody, ApiConsumes, ApiOkResponse, ApiOperation, ApiProduces, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { NO_BYTES } from '#base';
+import { anyPart, CurrentCaller, Linearizable, named, Requires, type Caller } from '../auth/index.js';
+import type { Committed } from '../core/znode-store.js';
+import { ApiInput } from '../http/api-input.js';
+import { WriteQuery } from '../http/common.schemas.js';
+import { BytesBody, Direct, validate } from '../http/index.js';
+import { conditionOf, etagOf, isAmong, requireCondition } from './conditions.js';
+import type { KeyState } from './config-index.js';
+import { ConfigReader } from './config-reader.js';
+import { ConfigWriter, type KeyEdit } from './config-writer.js';
+import {
+  ConditionHeaders,
+  KeyPage,
+  KeyPath,
+  KeyQuery,
+  Published,
+  PublishQuery,
+  VALUE_BYTES_MAX,
+  ValueHeaders,
+  ValueQuery,
+  VersionPage,
+  VersionQuery,
+  type ConfigFormat,
+} from './config.schemas.js';
+import type { KeyRef } from './key-names.js';
+
+type KeyRequest = FastifyRequest<{ Params: { namespace: string; '*': string }; Body: Buffer | undefined }>;
+
+const ANY_BYTES = { schema: { type: 'string', format: 'binary' } };
+
+const MEDIA_TYPES: Record<ConfigFormat, string> = {
+  text: 'text/plain; charset=utf-8',
+  json: 'application/json',
+  yaml: 'application/yaml',
+  toml: 'application/toml',
+  properties: 'text/x-java-properties; charset=utf-8',
+  binary: 'application/octet-stream',
+};
+
+const refOf = ({ params }: KeyRequest): KeyRef => ({ namespace: params.namespace, key: params['*'] });
+const editOf = (request: KeyRequest): KeyEdit => ({ ...refOf(request), ...conditionOf(request.headers) });
+const answerOf = ({ result, revision }: Committed<number>): Published => ({
+  version: result,
+  revision: String(revision),
+});
+
+function sendValue(request: KeyRequest, reply: FastifyReply, state: KeyState): FastifyReply {
+  const { version, revision, format, value } = state;
+  const { match, noneMatch } = conditionOf(request.headers);
+  requireCondition({ match }, request.params['*'], version);
+  reply.header('etag', etagOf(version)).header('zabra-revision', String(revision)).header('zabra-format', format);
+  return isAmong(noneMatch, version)
+    ? reply.code(304).send()
+    : reply.type(MEDIA_TYPES[format as ConfigFormat]).send(value);
+}
+
+@ApiTags('config')
+@Controller('v1')
+export class ConfigController {
+  constructor(
+    private readonly reader: ConfigReader,
+    private readonly writer: ConfigWriter,
+  ) {}
+
+  @Get('config/:namespace')
+  @Requires('config:read', anyPart)
+  @Linearizable()
+  @ApiOperation({ summary: 'List the keys that the caller may read' })
+  @ApiOkResponse({ standardSchema: KeyPage })
+  keys(
+    @Param('namespace') namespace: string,
+    @Query({ schema: KeyQuery }) query: KeyQuery,
+    @CurrentCaller() caller: Caller,
+  ): Promise<KeyPage> {
+    return this.reader.keys(namespace, query, caller);
+  }
+
+  @Get('config/:namespace/*')
+  @Requires('config:read', named('*'))
+  @Linearizable()
+  @Direct()
+  @ApiOperation({ summary: "Read a key's value" })
+  @ApiInput({ path: KeyPath, query: ValueQuery, headers: ValueHeaders })
+  @ApiProduces('*/*')
+  @ApiOkResponse({ ...ANY_BYTES, description: 'The bytes as they were stored. `ETag` holds the version.' })
+  read(request: KeyRequest, reply: FastifyReply): Promise<unknown> | void {
+    const { version } = validate(ValueQuery, request.query);
+    if (version === undefined) return void sendValue(request, reply, this.reader.live(refOf(request)));
+    return this.reader.atVersion(refOf(request), version).then((state) => sendValue(request, reply, state));
+  }
+
+  @Put('config/:namespace/*')
+  @Requires('config:write', named('*'))
+  @BytesBody(VALUE_BYTES_MAX)
+  @Direct()
+  @ApiOperation({ summary: 'Publish a value as the next version of a key' })
+  @ApiInput({ path: KeyPath, query: PublishQuery, headers: ConditionHeaders })
+  @ApiConsumes('*/*')
+  @ApiBody({ ...ANY_BYTES, description: `The value, of at most ${VALUE_BYTES_MAX} bytes` })
+  @ApiOkResponse({ standardSchema: Published })
+  async publish(request: KeyRequest, reply: FastifyReply): Promise<Published> {
+    const { format, description } = validate(PublishQuery, request.query);
+    const publication = { ...editOf(request), value: request.body ?? NO_BYTES, format, description };
+    const committed = await this.writer.publish(publication, request.caller.origin);
+    reply.header('etag', etagOf(committed.result));
+    return answerOf(committed);
+  }
+
+  @Delete('config/:namespace/*')
+  @Requires('config:write', named('*'))
+  @Direct()
+  @ApiOperation({ summary: 'Delete a key, which takes a version number too' })
+  @ApiInput({ path: KeyPath, query: WriteQuery, headers: ConditionHeaders })
+  @ApiOkResponse({ standardSchema: Published })
+  async delete(request: KeyRequest): Promise<Published> {
+    validate(WriteQuery, request.query);
+    return answerOf(await this.writer.delete(editOf(request), request.caller.origin));
+  }
+
+  @Get('config-versions/:namespace/*')
+  @Requires('config:read', named('*'))
+  @Linearizable()
+  @Direct()
+  @ApiOperation({ summary: "List a key's versions, deletions included" })
+  @ApiInput({ path: KeyPath, query: VersionQuery })
+  @ApiOkResponse({ standardSchema: VersionPage })
+  versions(request: KeyRequest): Promise<VersionPage> {
+    return this.reader.versions(refOf(request), validate(VersionQuery, request.query));
+  }
+}

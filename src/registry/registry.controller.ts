@@ -1,0 +1,93 @@
+import { Controller, Delete, Get, Param, Put } from '@nestjs/common';
+import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { anyPart, CurrentCaller, Linearizable, named, Requires, type Caller } from '../auth/index.js';
+import { requireNamespace } from '../config/namespace-records.js';
+import { ZnodeStore } from '../core/znode-store.js';
+import { ApiInput } from '../http/api-input.js';
+import { ReadQuery, WriteHeaders, WriteQuery, Written } from '../http/common.schemas.js';
+import { Direct, validate } from '../http/index.js';
+import { declareRoute } from '../http/route.js';
+import { Registrar } from './registrar.js';
+import { RegistryIndex } from './registry-index.js';
+import {
+  InstanceList,
+  InstancePath,
+  InstanceQuery,
+  Registered,
+  Registration,
+  REGISTRATION_BYTES_MAX,
+  ServiceList,
+  ServicePath,
+} from './registry.schemas.js';
+
+@ApiTags('registry')
+@Controller('v1/services/:namespace')
+export class RegistryController {
+  constructor(
+    private readonly store: ZnodeStore,
+    private readonly index: RegistryIndex,
+    private readonly registrar: Registrar,
+  ) {}
+
+  @Get()
+  @Requires('service:read', anyPart)
+  @Linearizable()
+  @ApiOperation({ summary: 'List the services that the caller may read' })
+  @ApiInput({ query: ReadQuery })
+  @ApiOkResponse({ standardSchema: ServiceList })
+  services(@Param('namespace') namespace: string, @CurrentCaller() caller: Caller): ServiceList {
+    requireNamespace(this.store.tree, namespace);
+    const readable = [...this.index.services(namespace)].filter(([name]) =>
+      caller.may('service:read', { namespace, name }),
+    );
+    return { revision: String(this.store.revision), services: readable.map(([name, nodes]) => nodes.summary(name)) };
+  }
+
+  @Get(':service')
+  @Requires('service:read', named('service'))
+  @Linearizable()
+  @Direct()
+  @ApiOperation({ summary: "List a service's instances that are fit for traffic" })
+  @ApiInput({ path: ServicePath, query: InstanceQuery })
+  @ApiOkResponse({ standardSchema: InstanceList })
+  instances({ params, query }: FastifyRequest<{ Params: ServicePath }>, reply: FastifyReply): void {
+    const { all } = validate(InstanceQuery, query);
+    const nodes = this.index.service(params);
+    if (nodes.size === 0) requireNamespace(this.store.tree, params.namespace);
+    const head = `{"revision":"${this.store.revision}","instances":`;
+    const instances = nodes.json(all === undefined || all === 'false' ? 'fit' : 'all');
+    const tail = `,"unreadable":${nodes.json('unreadable').toString()}}`;
+    // The list goes out as it is, where `send` would need a copy for each request.
+    reply.type('application/json').header('content-length', head.length + instances.length + Buffer.byteLength(tail));
+    const response = reply.hijack().raw.writeHead(200, reply.getHeaders() as Record<string, string>);
+    response.cork();
+    response.write(head);
+    response.write(instances);
+    response.end(tail);
+  }
+
+  @Put(':service/:id')
+  @Requires('service:register', named('service'))
+  @declareRoute({ bodyBytesMax: REGISTRATION_BYTES_MAX })
+  @Direct()
+  @ApiOperation({ summary: 'Register an instance; the same call again is its heartbeat' })
+  @ApiInput({ path: InstancePath, query: WriteQuery, headers: WriteHeaders, body: Registration })
+  @ApiOkResponse({ standardSchema: Registered })
+  register({ params, body, caller }: FastifyRequest<{ Params: InstancePath }>): Promise<Registered> {
+    return this.registrar.register(params, validate(Registration, body), caller.origin);
+  }
+
+  @Delete(':service/:id')
+  @Requires('service:register', named('service'))
+  @ApiOperation({ summary: 'Deregister an instance' })
+  @ApiInput({ query: WriteQuery, headers: WriteHeaders })
+  @ApiOkResponse({ standardSchema: Written })
+  async deregister(
+    @Param({ schema: InstancePath }) ref: InstancePath,
+    @CurrentCaller() { origin }: Caller,
+  ): Promise<Written> {
+    const { revision } = await this.registrar.deregister(ref, origin);
+    return { revision: String(revision) };
+  }
+}
