@@ -4,21 +4,22 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, Logger, type OnModuleDestroy } from '@nestjs/common';
 import type { Transaction } from '#tree';
+import { DEFAULT_NAMESPACE, putNamespace } from '../config/namespace-records.js';
 import { Problem } from '../core/problem.js';
 import { SYSTEM_ORIGIN, ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
 import { Settings } from '../settings/settings.js';
 import { Accounts } from './accounts.js';
-import { accountTarget, clusterTarget } from './audit-terms.js';
+import { AccountAdmin, ADMINISTRATOR } from './admin/account-admin.js';
+import { Tokens } from './admin/tokens.js';
+import { clusterTarget } from './audit-terms.js';
 import type { Grant, RecoveredLogin } from './auth.schemas.js';
 import { CLUSTER_ID_PATH, clusterIdOf } from './cluster-id.js';
-import { DEFAULT_NAMESPACE } from './doors/znode-rules.js';
 import { writePrivateFile } from './private-file.js';
-import { accounts, addCredential, ANONYMOUS, newAccount, tokenViewOf, viewOf, type Account } from './records.js';
+import { accounts, ANONYMOUS, FIRST_ADMINISTRATOR, newAccount } from './records.js';
 import { createClusterKey, fingerprintOf } from './secrets.js';
 import { generatePassword } from './sign-in/password-hash.js';
 
-export const FIRST_ADMINISTRATOR = 'admin';
 const FIRST_TOKEN_NAME = 'bootstrap';
 const RETRY_MS = 200;
 
@@ -53,6 +54,8 @@ export class Bootstrap implements OnModuleDestroy {
     private readonly settings: Settings,
     private readonly audit: AuditRecorder,
     private readonly directory: Accounts,
+    private readonly admin: AccountAdmin,
+    private readonly tokens: Tokens,
   ) {
     this.loginFile = join(settings.dataDir, 'first-login.json');
     this.found = store.command('access.bootstrap', (transaction, input: Founding, origin) => {
@@ -131,32 +134,18 @@ export class Bootstrap implements OnModuleDestroy {
   private createCluster(transaction: Transaction, { passwordHash, adminToken }: Founding, origin: Origin): void {
     const clusterId = randomUUID();
     transaction.put(CLUSTER_ID_PATH, Buffer.from(clusterId));
-    transaction.put(`~/namespaces/${DEFAULT_NAMESPACE}`, Buffer.from(JSON.stringify({ description: '' })));
+    putNamespace(transaction, DEFAULT_NAMESPACE, '');
     createClusterKey(transaction);
     const after = { clusterId, namespace: DEFAULT_NAMESPACE };
     this.audit.record(transaction, origin, { action: 'cluster.create', target: clusterTarget(clusterId), after });
 
-    const founders: Account[] = [
-      { ...newAccount(FIRST_ADMINISTRATOR, 'local'), grants: [{ role: 'administrator' }], passwordHash },
-      { ...newAccount(ANONYMOUS, 'anonymous'), grants: ANONYMOUS_GRANTS, description: 'Clients in trustedNetworks' },
-    ];
-    for (const account of founders) {
-      accounts.put(transaction, account.name, account);
-      const target = accountTarget(account.name);
-      this.audit.record(transaction, origin, { action: 'account.create', target, after: viewOf(account) });
-    }
+    const admin = { ...newAccount(FIRST_ADMINISTRATOR, 'local'), grants: [ADMINISTRATOR], passwordHash };
+    this.admin.store(transaction, origin, admin);
+    const anonymous = newAccount(ANONYMOUS, 'anonymous');
+    const description = 'ZooKeeper clients in trustedNetworks';
+    this.admin.store(transaction, origin, { ...anonymous, grants: ANONYMOUS_GRANTS, description });
     if (adminToken === null) return;
-    const token = {
-      ...fingerprintOf(transaction, adminToken),
-      account: FIRST_ADMINISTRATOR,
-      tokenName: FIRST_TOKEN_NAME,
-      scope: null,
-      createdBy: origin.actor,
-      createdAtMs: transaction.timeMs,
-      expiresAtMs: null,
-    };
-    addCredential(transaction, token);
-    const target = accountTarget(FIRST_ADMINISTRATOR);
-    this.audit.record(transaction, origin, { action: 'token.create', target, after: tokenViewOf(token) });
+    const token = { account: admin.name, tokenName: FIRST_TOKEN_NAME, scope: null, expiresAtMs: null };
+    this.tokens.store(transaction, origin, { ...token, ...fingerprintOf(transaction, adminToken) });
   }
 }

@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../settings/settings.js';
 import { localCredentialPath, type LocalCredentialFile } from './local-credential-file.js';
@@ -20,10 +21,10 @@ export class LocalCredential {
   }
 
   /** `url` is where programs on this machine reach the HTTP port. */
-  publish(url: string): Promise<void> {
-    const { dataDir, http } = this.settings;
-    const certificate = http.tls && new X509Certificate(http.tls.cert as string | Buffer).toString();
+  async publish(url: string): Promise<void> {
+    const { dataDir, https } = this.settings;
+    const certificate = https && new X509Certificate(await readFile(https.certFile)).toString();
     const file: LocalCredentialFile = { format: 1, url, token: this.token, certificate };
-    return writePrivateFile(localCredentialPath(dataDir), file);
+    await writePrivateFile(localCredentialPath(dataDir), file);
   }
 }

@@ -3,6 +3,7 @@ import type { AccountView, Grant, TokenView } from './auth.schemas.js';
 
 export const ACCESS_ROOT = `${PRIVATE_ROOT}/access`;
 
+export const FIRST_ADMINISTRATOR = 'admin';
 export const ANONYMOUS = 'anonymous';
 /** The actor that a data folder's credential stands for. */
 export const LOCAL = 'local';

@@ -1,20 +1,17 @@
 import { isWithin } from '#protocol';
 import { PUBLISHED_ROOT } from '#tree';
+import { DEFAULT_NAMESPACE, DEFAULT_REGISTRY_ROOT, PUBLISHED_NAMESPACES } from '../../config/namespace-records.js';
 import type { Permission } from '../permissions.js';
 import type { Rights } from '../rights.js';
 
-export const DEFAULT_NAMESPACE = 'default';
-
-const SERVICES_ROOT = '/services';
-const NAMESPACES_ROOT = `${PUBLISHED_ROOT}/namespaces`;
-const PUBLISHED = new RegExp(`^${NAMESPACES_ROOT}/([^/]+)(?:/(config|services)(?:/(.+))?)?$`, 's');
+const PUBLISHED = new RegExp(`^${PUBLISHED_NAMESPACES}/([^/]+)(?:/(config|services)(?:/(.+))?)?$`, 's');
 
 const LETTER_S = 0x73;
 const LETTER_Z = 0x7a;
 
-const inServices = (path: string): boolean => path.charCodeAt(1) === LETTER_S && isWithin(path, SERVICES_ROOT);
+const inServices = (path: string): boolean => path.charCodeAt(1) === LETTER_S && isWithin(path, DEFAULT_REGISTRY_ROOT);
 const inPublished = (path: string): boolean => path.charCodeAt(1) === LETTER_Z && isWithin(path, PUBLISHED_ROOT);
-const serviceIn = (path: string): string => path.slice(SERVICES_ROOT.length + 1);
+const serviceIn = (path: string): string => path.slice(DEFAULT_REGISTRY_ROOT.length + 1);
 
 /** Rights as the ZooKeeper port sees them: by path. The common grant, on a whole tree, costs two comparisons. */
 export class ZnodeRules {
@@ -46,7 +43,7 @@ export class ZnodeRules {
   /** Whether something below `path` may be written. Clients create the parents of what they write. */
   leadsTo(path: string): boolean {
     const registers = (namespace?: string): boolean => this.rights.may('service:register', { namespace, partly: true });
-    if (inServices(path)) return path === SERVICES_ROOT && registers(DEFAULT_NAMESPACE);
+    if (inServices(path)) return path === DEFAULT_REGISTRY_ROOT && registers(DEFAULT_NAMESPACE);
     if (!inPublished(path)) return this.rights.may('znode:write', { name: path, partly: true });
     const [, namespace, area, name] = PUBLISHED.exec(path) ?? [];
     return area === 'services' && name === undefined && registers(namespace);
@@ -59,7 +56,7 @@ export class ZnodeRules {
   private mayReadPublished(path: string): boolean {
     const [matched, namespace, area, name = ''] = PUBLISHED.exec(path) ?? [];
     if (area) return this.rights.holds(area === 'config' ? 'config:read' : 'service:read', namespace, name);
-    if (!matched && path !== PUBLISHED_ROOT && path !== NAMESPACES_ROOT) return false;
+    if (!matched && path !== PUBLISHED_ROOT && path !== PUBLISHED_NAMESPACES) return false;
     // The folders above config and services hold nothing, and whoever may read below them may browse down.
     const below = { namespace, partly: true };
     return this.rights.may('config:read', below) || this.rights.may('service:read', below);
