@@ -1,0 +1,73 @@
+import { request } from 'undici';
+import { ApiError, LocalClient } from '../../cli/local-client.js';
+import { Problem } from '../../core/problem.js';
+import type { RunId } from '../job.js';
+import type { Claim, JobsStatus, Task } from '../jobs.schemas.js';
+import type { Desk } from '../run.js';
+
+/** Longer than a member takes to say that it has no quorum. */
+const ANSWER_MS_MAX = 5000;
+
+/** Resolves to the answer's text. Throws `ApiError` for a status that is no success. */
+export type MemberLink = (method: 'GET' | 'POST', path: string, body: unknown, signal: AbortSignal) => Promise<string>;
+
+export function linkByToken(url: string, token: string): MemberLink {
+  const headers = { authorization: `Bearer ${token}` };
+  return async (method, path, body, signal) => {
+    const answer = await request(url.replace(/\/+$/, '') + path, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      signal,
+    });
+    const text = await answer.body.text();
+    if (answer.statusCode < 300) return text;
+    const isProblem = answer.headers['content-type']?.includes('application/problem+json');
+    const detail = isProblem ? (JSON.parse(text) as { detail: string }).detail : `status ${answer.statusCode}`;
+    throw new ApiError(answer.statusCode, `${new URL(url).origin} answers: ${detail}`);
+  };
+}
+
+export function linkByDataFolder(folder: string): MemberLink {
+  const client = new LocalClient(folder);
+  return async (method, path, body, signal) => (await client.request(method, path, { body, signal })).text();
+}
+
+/** Stays with one member until it fails, then tries the others in turn. */
+export class MemberClient implements Desk {
+  private current: number;
+
+  constructor(private readonly links: readonly MemberLink[]) {
+    this.current = Math.floor(Math.random() * links.length);
+  }
+
+  async status(): Promise<JobsStatus> {
+    return JSON.parse(await this.ask('GET', '/v1/jobs')) as JobsStatus;
+  }
+
+  async claim(id: RunId): Promise<Task | null> {
+    return (JSON.parse(await this.ask('POST', `/v1/jobs/${encodeURIComponent(id)}/claim`)) as Claim).task;
+  }
+
+  async finish(id: RunId, outcome: unknown): Promise<void> {
+    await this.ask('POST', `/v1/jobs/${encodeURIComponent(id)}/result`, { outcome });
+  }
+
+  /** Rejects with `unavailable` if no member can answer, and with `ApiError` if one refuses. */
+  private async ask(method: 'GET' | 'POST', path: string, body?: unknown): Promise<string> {
+    const failures: string[] = [];
+    const first = this.current;
+    for (let step = 0; step < this.links.length; step++) {
+      const index = (first + step) % this.links.length;
+      try {
+        const text = await this.links[index]!(method, path, body, AbortSignal.timeout(ANSWER_MS_MAX));
+        this.current = index;
+        return text;
+      } catch (error) {
+        if (error instanceof ApiError && error.status < 500 && error.status !== 429) throw error;
+        failures.push((error as Error).message);
+      }
+    }
+    throw new Problem('unavailable', `no member can answer (${failures.join('; ')})`);
+  }
+}
