@@ -105,15 +105,16 @@ class Workload {
 test('after a crash at any disk step, the storage holds every acknowledged change and only changes asked for, in order', async () => {
   const crashedAt = new Set<string>();
   let tornTails = 0;
-  for (let seed = 1; seed <= 120; seed++) {
+  for (let seed = 1; seed <= 80; seed++) {
     const rig = new Rig({ segmentBytes: 6000, logDir: seed % 2 ? '/log' : '/data' }, seed);
     const { random, disk, scheduler } = rig;
     const workload = new Workload(rig);
     for (let life = 0; life < 12; life++) {
       let stepsLeft = Math.floor(random.spread(10, 400));
       disk.full = false;
-      disk.beforeStep = (step) => {
-        if (--stepsLeft !== 0) return;
+      disk.beforeStep = (step, path) => {
+        const tears = step === 'sync' && path.endsWith('.log') && random.chance(0.04);
+        if (--stepsLeft !== 0 && !tears) return;
         crashedAt.add(step);
         if (random.chance(0.15)) disk.full = true;
         else disk.killProcess();

@@ -86,13 +86,14 @@ test('what a killed process left in the page cache is durable once it has been r
 });
 
 test('a first start that is killed, and then loses power on its second try, can still start', async () => {
-  for (let killedAt = 1; killedAt < 20; killedAt++) {
+  for (const lives of range(1, 20).flatMap((first) => range(1, 20).map((second) => [first, second]))) {
     const rig = new Rig();
-    for (let stepsLeft of [killedAt, 14]) {
+    for (let stepsLeft of lives) {
       rig.disk.beforeStep = () => --stepsLeft || rig.disk.killProcess();
       void rig.opening();
       await rig.scheduler.runUntil(() => false);
     }
+    rig.disk.beforeStep = () => {};
     rig.disk.losePower(0);
     expect((await rig.open()).last).toBe(0);
   }
