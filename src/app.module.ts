@@ -1,4 +1,5 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { AuthModule } from './auth/auth.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
 
@@ -11,6 +12,7 @@ export class AppModule {
       // prettier-ignore
       imports: [
         SettingsModule.of(settings),
+        AuthModule,
       ],
     };
   }

@@ -1,7 +1,7 @@
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import type { Origin } from '../core/znode-store.js';
-import type { Permission, Target } from './permissions.js';
+import type { AuditScope, Permission, Target } from './permissions.js';
 
 /** Who sent an HTTP request. Every answer follows the account's grants as they are now, on this member. */
 export interface Caller {
@@ -12,6 +12,8 @@ export interface Caller {
   may(permission: Permission, target?: Target): boolean;
   /** Throws `unauthenticated` or `forbidden`, and records the refusal, unless `may`. */
   require(permission: Permission, target?: Target): void;
+  /** Where it holds `audit:read`, as data, for a query that cannot ask `may` of each row. */
+  auditScopes(): AuditScope[];
   /**
    * Calls `listener` as soon as the caller's grants change or its credential ends. It runs on the apply path, so it
    * must not throw. Call the returned function when the stream closes.

@@ -1,5 +1,4 @@
 import { X509Certificate } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../settings/settings.js';
 import { localCredentialPath, type LocalCredentialFile } from './local-credential-file.js';
@@ -22,8 +21,8 @@ export class LocalCredential {
 
   /** `url` is where programs on this machine reach the HTTP port. */
   async publish(url: string): Promise<void> {
-    const { dataDir, https } = this.settings;
-    const certificate = https && new X509Certificate(await readFile(https.certFile)).toString();
+    const { dataDir, http } = this.settings;
+    const certificate = http.tls && new X509Certificate(http.tls.cert as Buffer).toString();
     const file: LocalCredentialFile = { format: 1, url, token: this.token, certificate };
     await writePrivateFile(localCredentialPath(dataDir), file);
   }

@@ -26,6 +26,14 @@ export interface Target {
   readonly partly?: boolean;
 }
 
+/** A part of the audit history. What is left out means all of it. */
+export interface AuditScope {
+  readonly kind?: 'config' | 'service' | 'znode' | undefined;
+  readonly namespace?: string | undefined;
+  /** The target's name, or its leading path segments. */
+  readonly name?: string | undefined;
+}
+
 const READING = ['config:read', 'service:read', 'znode:read', 'cluster:read'] as const;
 const RUNNING = [...READING, 'service:register', 'znode:write'] as const;
 

@@ -1,5 +1,8 @@
 import type { Grant } from './auth.schemas.js';
-import { PERMISSIONS, ROLES, type Permission, type Target } from './permissions.js';
+import { PERMISSIONS, ROLES, type AuditScope, type Permission, type Target } from './permissions.js';
+
+const AREAS = ['config', 'service', 'znode'] as const;
+type Area = (typeof AREAS)[number];
 
 /** Where a permission holds. A null namespace is every namespace, and an empty prefix every name. */
 interface Reach {
@@ -7,6 +10,8 @@ interface Reach {
   readonly prefix: string;
   /** The prefix is an application's name, so `<prefix>,<profile>` lies within it too. */
   readonly profiles: boolean;
+  /** For the audit history, which tells of all three: the kind of thing that the prefix names. */
+  readonly area?: Area;
 }
 
 const EVERYWHERE: Reach = { namespace: null, prefix: '', profiles: false };
@@ -22,13 +27,16 @@ function holdsName({ prefix, profiles }: Reach, name: string): boolean {
   return next === SLASH || (profiles && next === COMMA);
 }
 
-const holds = (reach: Reach, namespace: string | null | undefined, name: string): boolean =>
-  (reach.namespace === null || reach.namespace === namespace) && holdsName(reach, name);
+const holds = (reach: Reach, namespace: string | null | undefined, name: string, area?: Area): boolean =>
+  (reach.namespace === null || reach.namespace === namespace) &&
+  (reach.area === undefined || reach.area === area) &&
+  holdsName(reach, name);
 
 function overlap(a: Reach, b: Reach): Reach[] {
   if (a.namespace !== null && b.namespace !== null && a.namespace !== b.namespace) return [];
+  if (a.area && b.area && a.area !== b.area) return [];
   const narrower = holdsName(a, b.prefix) ? b : holdsName(b, a.prefix) ? a : null;
-  return narrower ? [{ ...narrower, namespace: a.namespace ?? b.namespace }] : [];
+  return narrower ? [{ ...narrower, namespace: a.namespace ?? b.namespace, area: a.area ?? b.area }] : [];
 }
 
 function reachUnder(permission: Permission, namespace: string | null, path: string): Reach {
@@ -38,7 +46,7 @@ function reachUnder(permission: Permission, namespace: string | null, path: stri
 
 function reachesOf(grant: Grant, permission: Permission): Reach[] {
   const namespace = grant.namespace ?? null;
-  const whole = grant.config === undefined && grant.service === undefined && grant.znode === undefined;
+  const whole = AREAS.every((area) => grant[area] === undefined);
   const under = (prefix: string | undefined): Reach[] =>
     whole || prefix !== undefined ? [reachUnder(permission, namespace, prefix ?? '')] : [];
   switch (permission) {
@@ -59,6 +67,11 @@ function reachesOf(grant: Grant, permission: Permission): Reach[] {
       if (grant.znode !== undefined) return [reachUnder(permission, null, grant.znode)];
       return namespace === null ? under(undefined) : [];
     case 'audit:read':
+      if (whole) return under(undefined);
+      return AREAS.filter((area) => grant[area] !== undefined).map((area) => ({
+        ...reachUnder(permission, area === 'znode' ? null : namespace, grant[area]!),
+        area,
+      }));
     case 'webhooks:manage':
     case 'namespaces:manage':
       return under(undefined);
@@ -91,9 +104,17 @@ export class Rights {
   }
 
   /** `may` for one name, with nothing allocated. */
-  holds(permission: Permission, namespace: string | null | undefined, name: string): boolean {
-    for (const reach of this.reaches.get(permission)!) if (holds(reach, namespace, name)) return true;
+  holds(permission: Permission, namespace: string | null | undefined, name: string, area?: Area): boolean {
+    for (const reach of this.reaches.get(permission)!) if (holds(reach, namespace, name, area)) return true;
     return false;
+  }
+
+  auditScopes(): AuditScope[] {
+    return this.reaches.get('audit:read')!.map(({ area, namespace, prefix }) => ({
+      kind: area,
+      namespace: namespace ?? undefined,
+      name: prefix || undefined,
+    }));
   }
 
   /** What both allow. */
@@ -101,7 +122,7 @@ export class Rights {
     const reaches = new Map<Permission, Reach[]>();
     for (const [permission, own] of this.reaches) {
       const narrowed = scope.reaches.get(permission)!.flatMap((wanted) => {
-        const held = this.holds(permission, wanted.namespace, wanted.prefix);
+        const held = this.holds(permission, wanted.namespace, wanted.prefix, wanted.area);
         return held ? [wanted] : own.flatMap((reach) => overlap(reach, wanted));
       });
       reaches.set(permission, narrowed);
@@ -112,7 +133,9 @@ export class Rights {
   /** A permission that `scope` holds somewhere that these rights do not. */
   exceededBy(scope: Rights): Permission | undefined {
     return PERMISSIONS.find((permission) =>
-      scope.reaches.get(permission)!.some(({ namespace, prefix }) => !this.holds(permission, namespace, prefix)),
+      scope.reaches
+        .get(permission)!
+        .some(({ namespace, prefix, area }) => !this.holds(permission, namespace, prefix, area)),
     );
   }
 }

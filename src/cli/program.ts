@@ -10,6 +10,7 @@ interface CommandFile {
 /** Only the file of the command that is run gets loaded. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandFile>]> = {
   serve: ['run a member in the foreground', () => import('./commands/serve.js')],
+  'recover-login': ['give an administrator a new password', () => import('./commands/recover-login.js')],
 };
 
 export async function runProgram(argv: readonly string[]): Promise<void> {

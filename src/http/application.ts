@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import {
   BadRequestException,
   StandardSchemaValidationPipe,
@@ -9,17 +8,13 @@ import {
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, RouteHandlerMethod } from 'fastify';
+import type { Settings } from '../settings/settings.js';
 import { BODY_BYTES_MAX, readBodiesByRoute } from './bodies.js';
 import { serveConsole } from './console-files.js';
 import { serveOpenApi } from './openapi.js';
 import { ProblemFilter, sendProblem } from './problem-document.js';
 import { RouteGuard } from './route.js';
 import { invalidInput } from './validation.js';
-
-export interface HttpSettings {
-  /** PEM files; null for plain HTTP. */
-  readonly https: { readonly certFile: string; readonly keyFile: string } | null;
-}
 
 // A stored value may be HTML or a script, and must never run as one.
 const SECURITY_HEADERS = {
@@ -31,7 +26,7 @@ const SECURITY_HEADERS = {
 const REQUEST_TIMEOUT_MS = 60_000;
 const PARAMETER_LENGTH_MAX = 4096;
 
-async function createAdapter({ https }: HttpSettings): Promise<FastifyAdapter> {
+function createAdapter({ tls }: Settings['http']): FastifyAdapter {
   const options = {
     bodyLimit: BODY_BYTES_MAX,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -42,9 +37,7 @@ async function createAdapter({ https }: HttpSettings): Promise<FastifyAdapter> {
     frameworkErrors: (error: Error, _request: unknown, reply: unknown) =>
       sendProblem(new BadRequestException(error.message), (reply as FastifyReply).headers(SECURITY_HEADERS)),
   };
-  if (!https) return new FastifyAdapter(options);
-  const [cert, key] = await Promise.all([readFile(https.certFile), readFile(https.keyFile)]);
-  return new FastifyAdapter({ ...options, https: { cert, key } });
+  return tls ? new FastifyAdapter({ ...options, https: tls }) : new FastifyAdapter(options);
 }
 
 function applyDeclarations(application: NestFastifyApplication, fastify: FastifyInstance): void {
@@ -62,10 +55,10 @@ function applyDeclarations(application: NestFastifyApplication, fastify: Fastify
 /** The root module must provide a `RouteGuard`. Nothing runs until the caller calls `listen`. */
 export async function createHttpApplication(
   rootModule: Type | DynamicModule,
-  settings: HttpSettings,
+  { http }: Pick<Settings, 'http'>,
   options: Pick<NestApplicationOptions, 'logger'> = {},
 ): Promise<NestFastifyApplication> {
-  const application = await NestFactory.create<NestFastifyApplication>(rootModule, await createAdapter(settings), {
+  const application = await NestFactory.create<NestFastifyApplication>(rootModule, createAdapter(http), {
     ...options,
     bodyParser: false,
     abortOnError: false,

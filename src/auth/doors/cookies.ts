@@ -31,8 +31,8 @@ export function refuseForgery({ method, headers }: FastifyRequest): void {
 export class Cookies {
   private readonly secure: boolean;
 
-  constructor({ https, publicUrl }: Settings) {
-    this.secure = https !== null || (publicUrl?.startsWith('https:') ?? false);
+  constructor({ http, publicUrl }: Settings) {
+    this.secure = http.tls !== null || (publicUrl?.startsWith('https:') ?? false);
   }
 
   /** A null value removes the cookie. */

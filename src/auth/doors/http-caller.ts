@@ -7,7 +7,7 @@ import { validate } from '../../http/validation.js';
 import type { Accounts } from '../accounts.js';
 import { refusedTarget } from '../audit-terms.js';
 import type { Caller } from '../caller.js';
-import type { Permission, Target } from '../permissions.js';
+import type { AuditScope, Permission, Target } from '../permissions.js';
 import { LOCAL_KEY, type Standing, type Subject } from '../subject.js';
 
 /** What a member checked before it sent a command, so that the leader can check it again on newer records. */
@@ -80,6 +80,10 @@ export class HttpCaller implements Caller {
       detail,
     });
     throw lacking(this.subject.name, permission, target);
+  }
+
+  auditScopes(): AuditScope[] {
+    return this.standing.rights.auditScopes();
   }
 
   onAccessChange(listener: () => void): () => void {
