@@ -1,4 +1,5 @@
 import { NO_KERBEROS } from './foreign-keys.js';
+import { refuseMisdecoded } from './sources.js';
 import { StartupError } from './startup-error.js';
 
 interface Token {
@@ -93,8 +94,9 @@ class JaasParser {
   }
 
   private fail(wanted: string): never {
-    const line = (this.tokens[this.at] ?? this.tokens.at(-1))?.line;
-    throw new StartupError(`The JAAS file ${this.file} is not valid at line ${line}: expected ${wanted}.`);
+    const token = this.tokens[this.at] ?? this.tokens.at(-1);
+    const cause = token?.text === '#' ? 'a comment starts with //, not #' : `expected ${wanted}`;
+    throw new StartupError(`The JAAS file ${this.file} is not valid at line ${token?.line}: ${cause}.`);
   }
 }
 
@@ -112,6 +114,7 @@ export function parseJaasUsers(content: string, file: string, section: string): 
     }
     for (const [name, password] of options) {
       if (!name.startsWith('user_')) continue;
+      refuseMisdecoded(name + password, where);
       if (/\$\{.+\}/.test(password)) {
         throw new StartupError(`${where} takes ${name} from a Java system property. Write the password itself.`);
       }

@@ -27,21 +27,30 @@ export function readSettingsText(path: string, purpose: string): string {
   return content;
 }
 
+/** A comment in another encoding does no harm, but a path or a password would silently become another one. */
+export function refuseMisdecoded(value: string, origin: string): void {
+  if (value.includes('\uFFFD')) throw new StartupError(`${origin} is not UTF-8 text. Save the file as UTF-8.`);
+}
+
 /** JVM options may be pasted as they are: `-Dzookeeper.skipACL=yes` is `skipACL=yes`. */
 function entry(name: string, value: string, origin: string): Entry {
+  refuseMisdecoded(value, origin);
   return { name: name.trim().replace(/^(-D)?(zookeeper\.)?/, ''), value: value.trim(), origin };
 }
 
-export function entriesOfFile(path: string, purpose: string): Entry[] {
-  const content = readSettingsText(path, purpose);
+function parseProperties(content: string, path: string): Properties {
   try {
-    return new Properties(content)
-      .getProperties()
-      .map(({ key, value, startingLineNumber }) => entry(key, value, `${path} line ${startingLineNumber}`))
-      .filter(({ name, value }) => name !== '' || value !== '');
+    return new Properties(content);
   } catch (error) {
-    throw new StartupError(`${path}: ${(error as Error).message} A backslash in a value is written twice.`);
+    throw new StartupError(`${path}: ${(error as Error).message}. A backslash in a value is written twice.`);
   }
+}
+
+export function entriesOfFile(path: string, purpose: string): Entry[] {
+  return parseProperties(readSettingsText(path, purpose), path)
+    .getProperties()
+    .map(({ key, value, startingLineNumber }) => entry(key, value, `${path} line ${startingLineNumber}`))
+    .filter(({ name, value }) => name !== '' || value !== '');
 }
 
 /** An empty variable counts as unset, which is how Compose and Helm pass on a missing one. */
