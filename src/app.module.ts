@@ -1,5 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { AuthModule } from './auth/auth.module.js';
+import { JobsModule } from './jobs/jobs.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
 
@@ -13,6 +14,7 @@ export class AppModule {
       imports: [
         SettingsModule.of(settings),
         AuthModule,
+        JobsModule,
       ],
     };
   }

@@ -11,6 +11,7 @@ interface CommandFile {
 const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandFile>]> = {
   serve: ['run a member in the foreground', () => import('./commands/serve.js')],
   'recover-login': ['give an administrator a new password', () => import('./commands/recover-login.js')],
+  worker: ['run jobs from Redis', () => import('./commands/worker.js')],
 };
 
 export async function runProgram(argv: readonly string[]): Promise<void> {

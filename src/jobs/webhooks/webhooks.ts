@@ -9,6 +9,7 @@ import { readLog } from './delivery-log.js';
 import { WebhookCommands } from './webhook-commands.js';
 import {
   allWebhooks,
+  findWebhook,
   isoTime,
   permissionsFor,
   requireWebhook,
@@ -86,7 +87,9 @@ export class Webhooks {
   }
 
   async remove(caller: Caller, id: string): Promise<void> {
-    this.open(caller, id);
+    // For one that is gone the leader answers, because only it can tell a repeat of the request that deleted it.
+    await this.store.confirm();
+    if (findWebhook(this.store.tree, id)) this.open(caller, id);
     await this.commands.remove({ id, input: null }, caller.origin);
   }
 
