@@ -1,3 +1,11 @@
+export type { TreeObserver } from './applier.js';
 export * from './caller.js';
-export * from './contract.js';
+export * from './dump.js';
+export * from './import-encoder.js';
+export * from './loader.js';
+export * from './options.js';
+export * from './planner.js';
+export type { TreeSnapshot } from './snapshot.js';
 export * from './transaction.js';
+export { Tree, type TreeCounts } from './tree.js';
+export type { Client } from './watches.js';

@@ -62,7 +62,10 @@ export interface Transaction extends TreeView {
   readonly timeMs: number;
   /** Creates the node and any missing parents, or sets its data. Throws `ZnodeError` if the tree cannot hold it. */
   put(path: string, data: Buffer, options?: PutOptions): void;
-  /** Deletes a childless node if it exists, then its childless and empty parents below `pruneBelow`. */
+  /**
+   * Deletes the node if it exists, then its childless and empty parents below `pruneBelow`. Throws `ZnodeError` if it
+   * has children.
+   */
   remove(path: string, pruneBelow?: string): void;
   /** At most once a transaction. */
   openSession(owner: string, timeoutMs: number): SessionId;

@@ -1,0 +1,16 @@
+const MIB = 1024 * 1024;
+
+/** Paths that one connection may watch, and their total length. */
+export const WATCHED_PATHS_MAX = 1_000_000;
+export const WATCHED_PATH_CHARS_MAX = 128 * MIB;
+
+/** More than fit in a request of the default size. */
+export const MULTI_OPERATIONS_MAX = 65_536;
+/** A short multiRead can ask for the same large node many times. */
+export const MULTI_READ_REPLY_BYTES_MAX = 64 * MIB;
+
+export const ACL_ENTRIES_MAX = 4096;
+/** All the ACLs of one request together. The `auth` scheme makes them longer than the request itself. */
+export const REQUEST_ACL_BYTES_MAX = 4 * MIB;
+
+export const TTL_MS_MAX = 2 ** 40 - 1;

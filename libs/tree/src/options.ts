@@ -1,0 +1,5 @@
+export interface TreeOptions {
+  readonly skipAcl: boolean;
+  readonly extendedTypesEnabled: boolean;
+  readonly enforceQuota: boolean;
+}

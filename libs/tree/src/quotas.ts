@@ -1,0 +1,98 @@
+import type { Zxid } from '#base';
+import { inUsersTree } from './access.js';
+import type { Projection } from './projection.js';
+import { type Data, QUOTA_ROOT, type Znode } from './znode.js';
+
+const LIMITS = '/zookeeper_limits';
+const USAGE = '/zookeeper_stats';
+const UNSET = -1;
+
+/** Clients write these nodes, so only so much of one is parsed for each write. */
+const FIGURES_CHARS_MAX = 1024;
+
+/** The named numbers in a quota's node, as in `count=5,bytes=-1=;byteHardLimit=900`. */
+class Figures {
+  private readonly byName = new Map<string, number>();
+
+  constructor(data: Data) {
+    for (const pair of (data ?? '').slice(0, FIGURES_CHARS_MAX).split(/[,;]/)) {
+      const [, name, value] = /^(\w+)=(-?\d{1,19})(?:=|$)/.exec(pair) ?? [];
+      if (name !== undefined) this.byName.set(name, Number(value));
+    }
+  }
+
+  get(name: string): number {
+    return this.byName.get(name) ?? UNSET;
+  }
+}
+
+const formatUsage = (count: number, bytes: number): string => `count=${count},bytes=${bytes}`;
+
+/**
+ * A quota on path P is two nodes that clients make under `/zookeeper/quota` + P: its limits, and its usage, which the
+ * leader keeps current. As in ZooKeeper, a node counts only against the nearest quota above it.
+ */
+export class Quotas {
+  private readonly changedUsage = new Set<string>();
+
+  constructor(private readonly projection: Projection) {}
+
+  /** Whether this growth at `path` passes a hard limit. As in ZooKeeper, earlier parts of a multi do not count. */
+  forbids(path: string, count: number, bytes: number): boolean {
+    const quota = this.nearest(path, (limits) => this.projection.nodeBefore(limits) !== undefined);
+    const usageNode = quota === null ? undefined : this.projection.nodeBefore(quota + USAGE);
+    if (usageNode === undefined) return false;
+    const limits = new Figures(this.projection.nodeBefore(quota + LIMITS)!.data);
+    const usage = new Figures(usageNode.data);
+    const passes = (growth: number, used: string, limit: string): boolean =>
+      growth !== 0 && limits.get(limit) > UNSET && usage.get(used) + growth > limits.get(limit);
+    return passes(count, 'count', 'countHardLimit') || passes(bytes, 'bytes', 'byteHardLimit');
+  }
+
+  /** Call once the change at `path` is staged. */
+  account(path: string, count: number, bytes: number, zxid: Zxid): void {
+    if (!this.projection.mayHaveQuotas()) return;
+    if (count > 0 && path.startsWith(`${QUOTA_ROOT}/`) && path.endsWith(USAGE)) this.measure(path, zxid);
+    const quota = this.nearest(path, (limits) => this.projection.has(limits));
+    const node = quota === null ? undefined : this.projection.node(quota + USAGE);
+    if (node === undefined) return;
+    const usage = new Figures(node.data);
+    this.record(node, formatUsage(usage.get('count') + count, usage.get('bytes') + bytes), zxid);
+  }
+
+  /** The usage nodes changed since the last call. A transaction logs each once, however many writes it holds. */
+  takeChanged(): readonly string[] {
+    if (this.changedUsage.size === 0) return NONE;
+    const paths = [...this.changedUsage];
+    this.changedUsage.clear();
+    return paths;
+  }
+
+  private measure(usagePath: string, zxid: Zxid): void {
+    const top = usagePath.slice(QUOTA_ROOT.length, -USAGE.length);
+    const { count, bytes } = inUsersTree(top) ? this.projection.usage(top) : { count: 0, bytes: 0 };
+    this.record(this.projection.node(usagePath)!, formatUsage(count, bytes), zxid);
+  }
+
+  private record(node: Znode, usage: string, zxid: Zxid): void {
+    node.data = usage;
+    this.projection.stage(node.path, node, zxid);
+    this.changedUsage.add(node.path);
+  }
+
+  /** The parent of the two nodes of the quota that `path` falls under. */
+  private nearest(path: string, exists: (path: string) => boolean): string | null {
+    if (!inUsersTree(path)) return null;
+    let nearest = null;
+    for (let end = 0; end < path.length;) {
+      end = path.indexOf('/', end + 1);
+      if (end === -1) end = path.length;
+      const quota = QUOTA_ROOT + path.slice(0, end);
+      if (!exists(quota)) break;
+      if (exists(quota + LIMITS)) nearest = quota;
+    }
+    return nearest;
+  }
+}
+
+const NONE: readonly string[] = [];
