@@ -12,6 +12,8 @@ export interface Principal {
   /** Asked for every request, before the znode's ACL, so it must be quick. */
   mayRead(path: string): boolean;
   mayWrite(path: string): boolean;
+  /** Whether the account may write below `path`. It may then check that the node exists, and create it empty. */
+  leadsTo(path: string): boolean;
 }
 
 export interface Caller {

@@ -1,6 +1,6 @@
 import type { ByteReader } from '#base';
 import { ANY_VERSION, CreateMode, ErrorCode, Op, parentOf, pathProblem, Permission } from '#protocol';
-import { aclAllows, grantsRead, grantsWrite, isReachable } from './access.js';
+import { aclAllows, grantsRead, grantsWrite, isReachable, leadsToGrant } from './access.js';
 import { Acl } from './acl.js';
 import type { Caller } from './caller.js';
 import type { Edits } from './edits.js';
@@ -77,7 +77,8 @@ export class ClientWrites {
     if (acl === null) return ErrorCode.InvalidAcl;
     const parent = this.parentOf(given);
     const path = isSequential(request.mode) ? given + sequenceSuffix(parent?.childrenCreated ?? 0) : given;
-    if (!grantsWrite(caller, path)) return ErrorCode.NoAuth;
+    if (!grantsWrite(caller, path) && !(isBareParent(request, acl) && leadsToGrant(caller, path)))
+      return ErrorCode.NoAuth;
     if (parent === undefined) return ErrorCode.NoNode;
     if (!this.mayChange(parent, Permission.Create, caller)) return ErrorCode.NoAuth;
     if (pathProblem(path) !== null) return ErrorCode.BadArguments;
@@ -168,6 +169,10 @@ export class ClientWrites {
 }
 
 const hasParent = (path: string): boolean => path.includes('/') && !path.includes('\0');
+
+/** A node that holds nothing and shuts nobody out. */
+const isBareParent = ({ mode, data }: WriteRequest, acl: Acl): boolean =>
+  (mode === CreateMode.Persistent || mode === CreateMode.Container) && !data && acl === Acl.OPEN;
 
 const matches = (expected: number, version: number): boolean => expected === ANY_VERSION || expected === version;
 

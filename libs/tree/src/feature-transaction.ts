@@ -63,7 +63,11 @@ export class FeatureTransaction implements Transaction {
       if (session === undefined || session === sessionOf(node)) return this.edits.setData(NO_ANSWER, node, data);
       this.delete(node);
     }
-    const parent = this.makeParents(path, containerParents ? NodeKind.Container : NodeKind.Persistent);
+    const parent = this.makeParents(
+      path,
+      containerParents ? NodeKind.Container : NodeKind.Persistent,
+      readOnly && !containerParents,
+    );
     const kind = session ? NodeKind.Ephemeral : NodeKind.Persistent;
     this.edits.create(NO_ANSWER, parent, path, data, aclFor(path, readOnly), kind, session ?? 0);
   }
@@ -99,7 +103,7 @@ export class FeatureTransaction implements Transaction {
   }
 
   /** Returns the parent of `path`. */
-  private makeParents(path: string, kind: NodeKind): Znode {
+  private makeParents(path: string, kind: NodeKind, readOnly = false): Znode {
     const missing: string[] = [];
     let above = parentOf(path);
     for (; !this.has(above); above = parentOf(above)) missing.push(above);
@@ -108,7 +112,7 @@ export class FeatureTransaction implements Transaction {
       throw new ZnodeError(ErrorCode.NoChildrenForEphemerals, path, `${above} is ephemeral and cannot have children`);
     }
     for (const next of missing.reverse()) {
-      this.edits.create(NO_ANSWER, parent, next, '', aclFor(next), kind, 0);
+      this.edits.create(NO_ANSWER, parent, next, '', aclFor(next, readOnly), kind, 0);
       parent = this.projection.node(next)!;
     }
     return parent;

@@ -1,6 +1,6 @@
 import { type ByteReader, type ByteWriter, MalformedInput } from '#base';
 import { type AclEntry, AddWatchMode, ErrorCode, EventType, Op, Permission, WatcherType, writeAcl } from '#protocol';
-import { aclAllows, grantsRead, isReachable } from './access.js';
+import { aclAllows, grantsRead, isReachable, leadsToGrant } from './access.js';
 import type { Caller } from './caller.js';
 import { MULTI_OPERATIONS_MAX, MULTI_READ_REPLY_BYTES_MAX } from './limits.js';
 import type { Nodes } from './nodes.js';
@@ -75,7 +75,10 @@ export class Reads {
 
   /** The node's slot if the caller may have it; otherwise the error, which is negative. */
   private open(path: string, caller: Caller, permissions: number = Permission.Read): Slot {
-    if (!grantsRead(caller, path)) return ErrorCode.NoAuth;
+    return grantsRead(caller, path) ? this.openGranted(path, caller, permissions) : ErrorCode.NoAuth;
+  }
+
+  private openGranted(path: string, caller: Caller, permissions: number): Slot {
     const slot = this.find(path);
     if (slot === NO_SLOT) return ErrorCode.NoNode;
     return aclAllows(this.options, this.nodes.aclOf(slot), permissions, caller) ? slot : ErrorCode.NoAuth;
@@ -94,7 +97,8 @@ export class Reads {
 
   private exists(path: string, watch: boolean, client: Client, out: ByteWriter): ErrorCode {
     if (path.includes('\0')) return ErrorCode.BadArguments;
-    const slot = this.open(path, client.caller);
+    if (!grantsRead(client.caller, path) && !leadsToGrant(client.caller, path)) return ErrorCode.NoAuth;
+    const slot = this.openGranted(path, client.caller, Permission.Read);
     if (slot === ErrorCode.NoAuth) return slot;
     if (watch && !this.watches.add(client, path, WatchKind.Data)) return ErrorCode.QuotaExceeded;
     if (slot === ErrorCode.NoNode) return slot;

@@ -47,7 +47,10 @@ export interface TreeView {
 export interface PutOptions {
   /** Makes the node ephemeral. A node that exists with another owner is deleted and created again. */
   readonly session?: SessionId;
-  /** Clients of the ZooKeeper port, the super user too, may read the new node but not change or delete it. */
+  /**
+   * Clients of the ZooKeeper port, the super user too, may read the new node but not change it, delete it or give it
+   * children. The same goes for missing parents, unless they are containers.
+   */
   readonly readOnly?: boolean;
   /** Missing parents are created as containers, which the leader removes once they are empty. */
   readonly containerParents?: boolean;
