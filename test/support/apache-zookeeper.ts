@@ -1,0 +1,74 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { eventually } from './eventually.js';
+import type { ZooSettings } from './member.js';
+import { Ports } from './ports.js';
+import { connectWire } from './wire-client.js';
+
+/** Filled by test/full/install.d/zookeeper.sh. */
+const JARS = fileURLToPath(new URL('../../.cache/zookeeper/lib', import.meta.url));
+
+export const ZOOKEEPER_CLASSPATH = join(JARS, '*');
+
+export interface ApacheOptions {
+  /** Keys of zoo.cfg. One that ZooKeeper does not know becomes the property `zookeeper.<key>`. */
+  settings?: ZooSettings;
+  /** Java system properties, for settings such as `jute.maxbuffer` that zoo.cfg cannot give. */
+  properties?: ZooSettings;
+}
+
+const assignments = (settings: ZooSettings) => Object.entries(settings).map(([key, value]) => `${key}=${value}`);
+
+/** A real, standalone Apache ZooKeeper on loopback, in a temporary folder. */
+export class ApacheZooKeeper {
+  /** Its snapshots and logs are in `version-2` here. */
+  readonly dataDir = mkdtempSync(join(tmpdir(), 'zookeeper-'));
+  clientPort = 0;
+  output = '';
+  private readonly ports = new Ports();
+  private java!: ChildProcess;
+  private exited!: Promise<unknown>;
+
+  static async start({ settings, properties = {} }: ApacheOptions = {}): Promise<ApacheZooKeeper> {
+    if (!existsSync(JARS)) throw new Error('Apache ZooKeeper is not installed: run test/full/install.sh');
+    const server = new ApacheZooKeeper();
+    const { dataDir } = server;
+    const clientPort = (server.clientPort = await server.ports.take());
+    const defaults = { tickTime: 2000, maxClientCnxns: 0, preAllocSize: 1024, 'admin.enableServer': false };
+    const config = join(dataDir, 'zoo.cfg');
+    const lines = assignments({ dataDir, clientPort, clientPortAddress: '127.0.0.1', ...defaults, ...settings });
+    writeFileSync(config, lines.join('\n'));
+    const defines = assignments({ 'org.slf4j.simpleLogger.defaultLogLevel': 'error', ...properties });
+    server.java = spawn('java', [
+      ...['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-cp', ZOOKEEPER_CLASSPATH],
+      ...defines.map((define) => `-D${define}`),
+      ...['org.apache.zookeeper.server.ZooKeeperServerMain', config],
+    ]);
+    for (const stream of [server.java.stdout!, server.java.stderr!])
+      stream.on('data', (text) => (server.output += text));
+    server.exited = once(server.java, 'close');
+    try {
+      await eventually(async () => (await connectWire(clientPort)).close());
+    } catch {
+      await server.close();
+      throw new Error(`Apache ZooKeeper did not start:\n${server.output}`);
+    }
+    return server;
+  }
+
+  /** Ends the process and keeps its files. */
+  async kill(signal: NodeJS.Signals = 'SIGKILL'): Promise<void> {
+    this.java.kill(signal);
+    await this.exited;
+  }
+
+  async close(): Promise<void> {
+    await this.kill();
+    await this.ports.release();
+    rmSync(this.dataDir, { recursive: true, force: true });
+  }
+}
