@@ -1,6 +1,8 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { AuthModule } from './auth/auth.module.js';
 import { JobsModule } from './jobs/jobs.module.js';
+import { AuditModule } from './history/api/audit.module.js';
+import { HistoryModule } from './history/history.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
 
@@ -13,8 +15,10 @@ export class AppModule {
       // prettier-ignore
       imports: [
         SettingsModule.of(settings),
+        HistoryModule,
         AuthModule,
         JobsModule,
+        AuditModule,
       ],
     };
   }

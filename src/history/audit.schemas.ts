@@ -17,9 +17,9 @@ export const AuditValue = z.object({
   text: z.string().optional().describe('The value, if it is UTF-8'),
   base64: z.string().optional().describe('The value, if it is not UTF-8'),
   absent: z
-    .enum(['too-large', 'trimmed', 'hidden'])
+    .enum(['too-large', 'trimmed'])
     .optional()
-    .describe('Why there are no bytes: too large for a page, removed by retention, or not readable by the caller'),
+    .describe('Why there are no bytes: too large for a page or to keep at all, or removed by retention'),
 });
 export type AuditValue = z.infer<typeof AuditValue>;
 
@@ -70,11 +70,13 @@ export const AuditFilter = z.strictObject({
 });
 export type AuditFilter = z.infer<typeof AuditFilter>;
 
-export const AuditQuery = AuditFilter.extend({
+const Filtered = AuditFilter.extend({ stale: z.string().optional().describe('Answer without asking the leader') });
+
+export const AuditQuery = Filtered.extend({
   before: Decimal.optional().describe('Only entries with a lower sequence number'),
   limit: z.coerce.number().int().min(1).max(1000).default(50),
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;
 
-export const AuditExportQuery = AuditFilter.extend({ format: z.enum(['csv', 'jsonl']).default('jsonl') });
+export const AuditExportQuery = Filtered.extend({ format: z.enum(['csv', 'jsonl']).default('jsonl') });
 export type AuditExportQuery = z.infer<typeof AuditExportQuery>;

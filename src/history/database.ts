@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { ZnodeStore } from '../core/znode-store.js';
 import { Settings } from '../settings/settings.js';
 import type { HistoryReader } from './db/reader.js';
 import { SqliteThread } from './db/thread.js';
@@ -12,7 +13,8 @@ export class HistoryDatabase implements OnApplicationShutdown {
   /** The file exists once the feed has settled. */
   readonly reader: SqliteThread<HistoryReader>;
 
-  constructor({ dataDir }: Settings) {
+  /** The store is asked for only so that it has locked the data folder by now. */
+  constructor({ dataDir }: Settings, _store: ZnodeStore) {
     const file = join(dataDir, 'history.sqlite');
     this.writer = new SqliteThread({ role: 'writer', file });
     this.reader = new SqliteThread({ role: 'reader', file });

@@ -6,6 +6,7 @@ import { STREAMS, type Stream, type StreamRanges } from './db/rows.js';
 import { HistoryFeed } from './feed.js';
 import { peersOf } from './peers.js';
 import { merged, without, type Range } from './ranges.js';
+import { HISTORY_TARGET } from './records.js';
 import { lostRanges, owedRange } from './tree-state.js';
 import type { LostRange } from './verify.schemas.js';
 
@@ -35,8 +36,11 @@ export class Loss {
         audit: merged([...audit, ...ranges.audit]),
         timeline: merged([...timeline, ...ranges.timeline]),
       });
-      const target = { kind: 'cluster', namespace: null, name: 'history' } as const;
-      recorder.record(transaction, origin, { action: 'audit.accept-loss', target, after: listRanges(ranges) });
+      recorder.record(transaction, origin, {
+        action: 'audit.accept-loss',
+        target: HISTORY_TARGET,
+        after: listRanges(ranges),
+      });
     });
   }
 

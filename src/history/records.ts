@@ -6,6 +6,8 @@ import type { AuditEntry, AuditTarget } from './audit.schemas.js';
 export const AUDIT_TOPIC = 'audit';
 export const TIMELINE_TOPIC = 'timeline';
 
+export const HISTORY_TARGET: AuditTarget = { kind: 'cluster', namespace: null, name: 'history' };
+
 /** What the first entry names as its predecessor. */
 export const FIRST_HASH = '0'.repeat(64);
 

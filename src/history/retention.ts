@@ -7,6 +7,7 @@ import { HistoryDatabase } from './database.js';
 import type { KeyCut, Stream } from './db/rows.js';
 import type { CutRule } from './db/version-reads.js';
 import { QueryRouter, type Question } from './query-router.js';
+import { HISTORY_TARGET } from './records.js';
 import { VERSIONS_KEPT, type HistorySettings, type HistorySettingsPatch } from './settings.schemas.js';
 import { historySettings, keptRange, keyCut, owedRange, trimmedThrough } from './tree-state.js';
 
@@ -66,8 +67,7 @@ export class Retention implements OnModuleDestroy {
       auditedPaths: patch.auditedPaths ?? before.auditedPaths,
     };
     historySettings.write(transaction, after);
-    const target = { kind: 'cluster', namespace: null, name: 'history' } as const;
-    this.recorder.record(transaction, origin, { action: 'audit.configure', target, before, after });
+    this.recorder.record(transaction, origin, { action: 'audit.configure', target: HISTORY_TARGET, before, after });
     return after;
   }
 

@@ -10,7 +10,7 @@ import type { AuditBody } from '../records.js';
 export interface Scope {
   readonly kind?: AuditTarget['kind'];
   readonly namespace?: string;
-  /** The target's name, or its leading path segments. */
+  /** The target's name, or its leading path segments. For config, `app` covers the layers `app,<profile>` too. */
   readonly name?: string;
 }
 
@@ -54,12 +54,14 @@ export function termsOf(entry: AuditBody): string {
   if (target.namespace !== null) terms.push(facet('namespace', target.namespace));
   const segments = target.name.split('/', SEGMENTS_MAX + 1);
   for (let count = 1; count < segments.length; count++) terms.push(nameFacet(segments.slice(0, count).join('/')));
+  const [, application] = /^([^/,]+),/.exec(target.name) ?? [];
+  if (target.kind === 'config' && application) terms.push(facet('profileOf', application));
   const text = [actor, token, address, action, target.namespace, target.name, reason, detail].join(' ');
   for (const word of wordsOf(text).slice(0, ENTRY_WORDS_MAX)) terms.push(...startsOf(word));
   return terms.join(' ');
 }
 
-function facetsOf(fields: Readonly<Record<string, string | undefined>>, name: string | undefined): string[] {
+function facetsOf(fields: Readonly<Record<string, string | undefined>>, name?: string): string[] {
   const terms = Object.entries(fields).flatMap(([field, value]) => (value === undefined ? [] : facet(field, value)));
   return name === undefined ? terms : [...terms, nameFacet(name)];
 }
@@ -68,14 +70,14 @@ const allOf = (terms: readonly string[]): string => terms.map((term) => `"${term
 
 /** Scopes that differ only in name share their other terms, which are the common and so the costly ones. */
 function anyOf(scopes: readonly Scope[]): string {
-  const groups = new Map<string, Set<string | undefined>>();
+  const groups = new Map<string, (string | undefined)[]>();
   for (const { kind, namespace, name } of scopes) {
-    const shared = allOf(facetsOf({ kind, namespace }, undefined));
-    groups.set(shared, (groups.get(shared) ?? new Set()).add(name));
+    const shared = allOf(facetsOf({ kind, namespace }));
+    groups.set(shared, [...(groups.get(shared) ?? []), name]);
   }
   const choices = [...groups].map(([shared, names]) => {
-    if (names.has(undefined)) return shared;
-    const named = `(${[...names].map((name) => allOf(facetsOf({}, name))).join(' OR ')})`;
+    if (!names.every((name) => name !== undefined)) return shared;
+    const named = `(${names.map((name) => `"${nameFacet(name)}" OR "${facet('profileOf', name)}"`).join(' OR ')})`;
     return shared ? `${shared} AND ${named}` : named;
   });
   return choices.includes('') ? '' : `(${choices.join(' OR ')})`;
