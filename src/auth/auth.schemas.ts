@@ -25,7 +25,7 @@ export const Grant = z
     role: z.enum(Object.keys(ROLES) as Role[]),
     namespace: segment.optional().describe('Only this namespace; all of them if left out'),
     config: prefix
-      .regex(/^([^/]+(\/|$))*$/, 'must not start with a slash or hold two in a row')
+      .regex(/^(?!\/|.*\/\/)/, 'must not start with a slash or hold two in a row')
       .optional()
       .describe('Only config keys under this prefix; empty for all keys'),
     service: prefix
@@ -33,7 +33,7 @@ export const Grant = z
       .optional()
       .describe('Only this service; empty for all services'),
     znode: prefix
-      .regex(/^\/([^/]+(\/|$))*$/, 'must be a path such as /locks')
+      .regex(/^(?!.*\/\/)\//, 'must be a path such as /locks')
       .refine((path) => !/^\/(services|zabra)(\/|$)/.test(path), 'is governed by service and config grants')
       .optional()
       .describe('Only znodes under this path'),

@@ -28,7 +28,7 @@ async function sendPage(folder: string, reply: FastifyReply): Promise<FastifyRep
 
 /** The console routes in the browser, so every path under /console/ but its assets is the same page. */
 export async function serveConsole(fastify: FastifyInstance): Promise<void> {
-  const folder = fileURLToPath(import.meta.resolve('#dist/console'));
+  const folder = fileURLToPath(new URL('../console', import.meta.resolve('#dist/src/main.js')));
   await fastify.register(fastifyStatic, {
     root: join(folder, 'assets'),
     serve: false,

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 
 async function describe(application: NestFastifyApplication): Promise<string> {
   const { DocumentBuilder, SwaggerModule } = await import('@nestjs/swagger');
-  const manifest = await readFile(new URL('../package.json', import.meta.resolve('#dist/src')), 'utf8');
+  const manifest = await readFile(new URL('../../package.json', import.meta.resolve('#dist/src/main.js')), 'utf8');
   const { version, description } = JSON.parse(manifest) as { version: string; description: string };
   const head = new DocumentBuilder()
     .setOpenAPIVersion('3.1.0')

@@ -6,6 +6,7 @@ import { Settings } from '../../settings/settings.js';
 import { Accounts } from '../accounts.js';
 import { accountTarget, UNKNOWN_ACTOR } from '../audit-terms.js';
 import { AccountName } from '../auth.schemas.js';
+import { clusterIdOf } from '../cluster-id.js';
 import { accounts, ANONYMOUS } from '../records.js';
 import { accountKey, type Subject } from '../subject.js';
 
@@ -22,13 +23,17 @@ export class ZooKeeperGatekeeper implements Gatekeeper {
   private readonly trustedNetworks: ReturnType<typeof ipaddr.parseCIDR>[];
 
   constructor(
-    store: ZnodeStore,
+    private readonly store: ZnodeStore,
     settings: Settings,
     private readonly accounts: Accounts,
     private readonly attempts: AttemptRecorder,
   ) {
     this.trustedNetworks = settings.trustedNetworks.map((network) => ipaddr.parseCIDR(network));
     store.setGatekeeper(this);
+  }
+
+  get ready(): boolean {
+    return clusterIdOf(this.store.tree) !== null;
   }
 
   admit(credential: Credential, address: string): Subject | null {
@@ -66,7 +71,7 @@ export class ZooKeeperGatekeeper implements Gatekeeper {
       return subject;
     }
     // Any other digest is only an identity for znode ACLs, as in ZooKeeper.
-    if (AccountName.safeParse(name).success && accounts.get(this.accounts.tree, name)) {
+    if (AccountName.safeParse(name).success && accounts.get(this.store.tree, name)) {
       this.record(name, address, "The digest is not one of this account's valid tokens");
     }
     return null;
