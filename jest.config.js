@@ -22,7 +22,7 @@ export default {
   testTimeout: 120_000,
   maxWorkers: 2,
   projects: [
-    project('unit', ['libs/**/*.spec.ts', 'src/**/*.spec.ts', 'test/sim/**/*.spec.ts']),
+    project('unit', ['libs/**/*.spec.ts', 'src/**/*.spec.ts', 'console/**/*.spec.ts', 'test/sim/**/*.spec.ts']),
     project('e2e', ['test/e2e/**/*.spec.ts']),
     project('full', ['test/full/**/*.spec.ts']),
   ],

@@ -22,6 +22,13 @@ const STEPS = [
     stamp: 'dist/.server-stamp',
     command: 'npx nest build',
   },
+  {
+    name: 'Building the console',
+    inputs: ['console', 'package-lock.json'],
+    outputs: ['dist/console'],
+    stamp: 'dist/.console-stamp',
+    command: 'npx vite build console --logLevel warn',
+  },
 ];
 
 function filesIn(path) {
