@@ -1,10 +1,14 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { AuthModule } from './auth/auth.module.js';
+import { ClusterModule } from './cluster/cluster.module.js';
+import { ConfigModule } from './config/config.module.js';
 import { JobsModule } from './jobs/jobs.module.js';
 import { AuditModule } from './history/api/audit.module.js';
 import { HistoryModule } from './history/history.module.js';
+import { RegistryModule } from './registry/registry.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
+import { WatchModule } from './watch/watch.module.js';
 
 /** One member of an ensemble. */
 @Module({})
@@ -19,6 +23,10 @@ export class AppModule {
         AuthModule,
         JobsModule,
         AuditModule,
+        ConfigModule,
+        RegistryModule,
+        WatchModule,
+        ClusterModule,
       ],
     };
   }

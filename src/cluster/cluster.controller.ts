@@ -4,7 +4,7 @@ import { clusterIdOf, Public, Requires } from '../auth/index.js';
 import { Problem } from '../core/problem.js';
 import { ZnodeStore } from '../core/znode-store.js';
 import { ApiInput } from '../http/api-input.js';
-import { ReadQuery } from '../http/common.schemas.js';
+import { isFlagSet, ReadQuery } from '../http/common.schemas.js';
 import { ClusterReport } from './cluster-report.js';
 import { Cluster, Health } from './cluster.schemas.js';
 
@@ -30,7 +30,7 @@ export class ClusterController {
   @ApiInput({ query: ReadQuery })
   @ApiOkResponse({ standardSchema: Health })
   async readiness(@Query('stale') stale: string | undefined): Promise<Health> {
-    if (stale === undefined) {
+    if (!isFlagSet(stale)) {
       await this.store.confirm();
       const { refusal } = this.store.status;
       if (refusal) throw new Problem('unavailable', `Writes are refused: ${refusal}`);
@@ -41,7 +41,7 @@ export class ClusterController {
   }
 
   @Get('v1/cluster')
-  @Requires('cluster:read', () => ({ partly: true }))
+  @Requires('cluster:read')
   @ApiOperation({ summary: 'The members, with the role and revision of each' })
   @ApiOkResponse({ standardSchema: Cluster })
   cluster(): Promise<Cluster> {

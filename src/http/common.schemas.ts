@@ -2,6 +2,9 @@ import { z } from 'zod';
 
 export const Revision = z.string().describe('The transaction in the log, as a decimal number');
 
+/** A query parameter that needs no value, as in `?stale`. */
+export const isFlagSet = (value: unknown): boolean => value !== undefined && value !== 'false' && value !== '0';
+
 export const ReadQuery = z.strictObject({
   stale: z.string().optional().describe("Answer from this member's own copy, with or without a quorum"),
 });

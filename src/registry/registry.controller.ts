@@ -5,7 +5,7 @@ import { anyPart, CurrentCaller, Linearizable, named, Requires, type Caller } fr
 import { requireNamespace } from '../config/namespace-records.js';
 import { ZnodeStore } from '../core/znode-store.js';
 import { ApiInput } from '../http/api-input.js';
-import { ReadQuery, WriteHeaders, WriteQuery, Written } from '../http/common.schemas.js';
+import { isFlagSet, ReadQuery, WriteHeaders, WriteQuery, Written } from '../http/common.schemas.js';
 import { Direct, validate } from '../http/index.js';
 import { declareRoute } from '../http/route.js';
 import { Registrar } from './registrar.js';
@@ -56,7 +56,7 @@ export class RegistryController {
     const nodes = this.index.service(params);
     if (nodes.size === 0) requireNamespace(this.store.tree, params.namespace);
     const head = `{"revision":"${this.store.revision}","instances":`;
-    const instances = nodes.json(all === undefined || all === 'false' ? 'fit' : 'all');
+    const instances = nodes.json(isFlagSet(all) ? 'all' : 'fit');
     const tail = `,"unreadable":${nodes.json('unreadable').toString()}}`;
     // The list goes out as it is, where `send` would need a copy for each request.
     reply.type('application/json').header('content-length', head.length + instances.length + Buffer.byteLength(tail));
