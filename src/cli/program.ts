@@ -9,8 +9,9 @@ interface CommandFile {
 
 /** Only the file of the command that is run gets loaded. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandFile>]> = {
-  audit: ['verify the history on all members', () => import('./commands/audit.js')],
   serve: ['run a member in the foreground', () => import('./commands/serve.js')],
+  status: ['show the members and their roles', () => import('./commands/status.js')],
+  audit: ['verify the history on all members', () => import('./commands/audit.js')],
   'recover-login': ['give an administrator a new password', () => import('./commands/recover-login.js')],
   worker: ['run jobs from Redis', () => import('./commands/worker.js')],
 };

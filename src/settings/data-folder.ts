@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Settings } from './settings.js';
+import { shellCommand } from './shell-command.js';
 import { StartupError } from './startup-error.js';
 
 /** Zabra keeps to this folder inside `dataDir` and `dataLogDir`, beside ZooKeeper's `version-2`. */
@@ -26,7 +27,7 @@ function createWritable(folder: string, key: string): void {
 export function refuseZooKeeperData({ dataDir, values }: Settings): void {
   const foreign = [dirname(dataDir), values.dataLogDir].find((folder) => folder && holdsZooKeeperData(folder));
   if (!foreign || namesIn(dataDir).length > 0) return;
-  const remedy = `Load it with: zabra import zookeeper ${dirname(dataDir)}`;
+  const remedy = `Load it with: ${shellCommand(['zabra', 'import', 'zookeeper', dirname(dataDir)])}`;
   throw new StartupError(`${foreign} holds ZooKeeper's data and none of Zabra's; nothing was changed. ${remedy}`);
 }
 

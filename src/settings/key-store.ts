@@ -1,4 +1,5 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { shellCommand } from './shell-command.js';
 import { readSettingsFile, readSettingsText } from './sources.js';
 import { StartupError } from './startup-error.js';
 
@@ -34,8 +35,10 @@ async function open(store: Store): Promise<{ pem: string; passphrase: string }> 
     ? readSettingsText(passwordPath, `${name}.passwordPath`).replace(/[\r\n][^]*/, '')
     : (store.password ?? '');
   if (bytes.toString('hex', 0, 4) === JKS_MAGIC || type === 'bcfks') {
-    const convert = `keytool -importkeystore -srckeystore ${location} -destkeystore ${location.replace(/\.jks$/, '')}.p12`;
-    fail(store, `is in a format that only Java reads. Convert it with: ${convert} -deststoretype PKCS12`);
+    const target = `${location.replace(/\.\w+$/, '')}.p12`;
+    const convert = ['keytool', '-importkeystore', '-srckeystore', location, '-destkeystore', target];
+    const command = shellCommand([...convert, '-deststoretype', 'PKCS12']);
+    throw new StartupError(`${name}.location is in a format that only Java reads. Convert it with: ${command}`);
   }
   // Since Java 9, keytool writes PKCS#12 even into a file named .jks, and Java reads that as the type JKS.
   const isPem = type ? type === 'pem' : !/\.(p12|pfx|pkcs12|jks)$/i.test(location);

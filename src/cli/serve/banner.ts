@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { localAddress, showAddress } from '../../settings/addresses.js';
 import type { Settings } from '../../settings/settings.js';
-import { shellCommand } from './shell.js';
+import { shellCommand } from '../../settings/shell-command.js';
 
 export interface Login {
   readonly username: string;
@@ -9,6 +9,11 @@ export interface Login {
 }
 
 export const localUrl = ({ http }: Settings): string => `http${http.tls ? 's' : ''}://${localAddress(http)}`;
+
+/** The path of `bin/zabra` as this process was started, which need not be on the PATH. */
+export const OWN_PROGRAM = process.argv[1] ?? 'zabra';
+
+export const ownCommand = (args: readonly string[]): string => shellCommand([OWN_PROGRAM, ...args]);
 
 const row = (label: string, value: string): string => `  ${label.padEnd(14)}${value}`;
 
@@ -37,7 +42,6 @@ export function describeReady(member: Settings, login: Login | null): string {
   const lines = login
     ? [row('Administrator', login.username), row('Password', `${login.password}   (shown only this once)`)]
     : [];
-  return [...lines, '', 'Zabra is ready. Try:', `  ${shellCommand(['curl', `${localUrl(member)}/readyz`])}`, ''].join(
-    '\n',
-  );
+  const command = ownCommand(['status', '--data-dir', dirname(member.dataDir)]);
+  return [...lines, '', 'Zabra is ready. Try:', `  ${command}`, ''].join('\n');
 }

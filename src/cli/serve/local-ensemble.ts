@@ -5,10 +5,9 @@ import { planLocalMembers } from '../../settings/local-members.js';
 import { PinoLogger } from '../../settings/logger.js';
 import { StartupError } from '../../settings/startup-error.js';
 import { requireTrustSettings } from '../../settings/trust.js';
-import { describePlaces, describeReady } from './banner.js';
+import { describePlaces, describeReady, OWN_PROGRAM, ownCommand } from './banner.js';
 import { onStopRequest } from './lifetime.js';
 import type { ReadyMessage } from './member.js';
-import { shellCommand } from './shell.js';
 
 interface LocalMember {
   readonly id: number;
@@ -19,10 +18,9 @@ interface LocalMember {
 }
 
 function launch({ file, definitions = [] }: SettingsSources, id: number): LocalMember {
-  const program = process.argv[1] ?? '';
   const args = ['serve', ...(file === undefined ? [] : [file]), ...definitions.map((definition) => `-D${definition}`)];
-  const child = fork(program, [...args, '--supervised']);
-  return { id, child, command: shellCommand([program, ...args]), exited: once(child, 'exit') };
+  const child = fork(OWN_PROGRAM, [...args, '--supervised']);
+  return { id, child, command: ownCommand(args), exited: once(child, 'exit') };
 }
 
 async function untilReady({ id, child, exited }: LocalMember): Promise<ReadyMessage> {

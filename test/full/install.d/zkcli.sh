@@ -1,0 +1,2 @@
+# ZooKeeper's own shell, and with it Java and keytool.
+debian zookeeper
