@@ -6,6 +6,7 @@ import { AccountAdmin } from './admin/account-admin.js';
 import { AccountsController } from './admin/accounts.controller.js';
 import { GroupsController } from './admin/groups.controller.js';
 import { Groups } from './admin/groups.js';
+import { PermissionsController } from './admin/permissions.controller.js';
 import { TokensController } from './admin/tokens.controller.js';
 import { Tokens } from './admin/tokens.js';
 import { Bootstrap } from './bootstrap.js';
@@ -23,13 +24,21 @@ import { Throttle } from './sign-in/throttle.js';
 
 @Global()
 @Module({
-  controllers: [SignInController, OidcController, AccountsController, GroupsController, TokensController],
+  controllers: [
+    SignInController,
+    OidcController,
+    AccountsController,
+    GroupsController,
+    TokensController,
+    PermissionsController,
+  ],
   providers: [
     Accounts,
     Bootstrap,
     LocalCredential,
     ZooKeeperGatekeeper,
-    { provide: RouteGuard, useClass: HttpGuard },
+    HttpGuard,
+    { provide: RouteGuard, useExisting: HttpGuard },
     Cookies,
     AccessCommands,
     AccountAdmin,

@@ -147,3 +147,16 @@ export type TokenQuery = z.infer<typeof TokenQuery>;
 
 export const TokenList = z.object({ tokens: z.array(TokenView) });
 export type TokenList = z.infer<typeof TokenList>;
+
+export const RouteView = z.object({
+  method: z.string(),
+  path: z.string(),
+  requires: z.enum([...PERMISSIONS, 'signed-in', 'public']),
+});
+export type RouteView = z.infer<typeof RouteView>;
+
+export const PermissionTable = z.object({
+  roles: z.record(z.string(), z.array(z.enum(PERMISSIONS)).readonly()),
+  routes: z.array(RouteView),
+});
+export type PermissionTable = z.infer<typeof PermissionTable>;

@@ -6,6 +6,7 @@ import { AttemptRecorder } from '../../history/attempt-recorder.js';
 import { RouteGuard } from '../../http/route.js';
 import { Accounts } from '../accounts.js';
 import { clusterTarget, UNKNOWN_ACTOR } from '../audit-terms.js';
+import type { RouteView } from '../auth.schemas.js';
 import { clusterIdOf } from '../cluster-id.js';
 import { STALE_HEADER, type RouteAccess } from '../declarations.js';
 import { LocalCredential } from '../local-credential.js';
@@ -25,6 +26,9 @@ function wantsStale({ query }: FastifyRequest): boolean {
 
 @Injectable()
 export class HttpGuard extends RouteGuard {
+  /** Every route that the member serves. */
+  readonly routes: RouteView[] = [];
+
   constructor(
     private readonly store: ZnodeStore,
     private readonly accounts: Accounts,
@@ -38,6 +42,8 @@ export class HttpGuard extends RouteGuard {
   hookFor({ method, url, config = {} }: RouteOptions): onRequestHookHandler {
     const { access, linearizable = false } = config;
     if (!access) throw new Error(`${String(method)} ${url} must declare @Requires, @SignedIn or @Public`);
+    const requires = typeof access === 'object' ? access.permission : access;
+    this.routes.push(...[method].flat().map((method) => ({ method, path: url, requires })));
     if (access === 'public') return (_request, _reply, done) => done();
     return (request, reply, done) => {
       const stale = linearizable && wantsStale(request);
