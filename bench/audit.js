@@ -27,7 +27,7 @@ function arrivalOf(sequence, previous) {
           actor: 'deployer',
           door: 'http',
           action: 'config.publish',
-          reason: `routine release of build ${turn}`,
+          reason: `routine release of build ${turn} to ${['red green', 'green blue', 'red blue'][turn % 3]}`,
           target: { kind: 'config', namespace: 'production', name: `app-${turn % 500}/key-${turn % 10_000}` },
           config: { version: 1 + Math.floor(turn / 10_000), replaces: Math.floor(turn / 10_000) || null },
         }
@@ -97,6 +97,23 @@ const CASES = {
   },
   'eight common words, no match': { filter: { search: 'deployer config publish routine release of build owner' } },
   'grants on 100 applications, no match': { scopes: apps(100), filter: { door: 'zookeeper' } },
+  'eight words that match only in pairs': {
+    filter: { search: 'deployer config publish routine release red green blue' },
+  },
+  'all of these at once, no match': {
+    scopes: apps(100),
+    filter: {
+      ...{
+        actor: 'deployer',
+        door: 'http',
+        action: 'config',
+        outcome: 'done',
+        kind: 'config',
+        namespace: 'production',
+      },
+      search: 'deployer config publish routine release of build owner',
+    },
+  },
 };
 
 if (!existsSync(file)) await fill();
@@ -106,6 +123,7 @@ const table = {};
 for (const [name, { filter = {}, scopes = [{}], limit = 50, last = ENTRIES }] of Object.entries(CASES)) {
   const times = [];
   let page;
+  const cpuBefore = process.cpuUsage();
   for (let run = 0; run < RUNS; run++) {
     const started = performance.now();
     page = await reader.call('searchAudit', { first: 1, last }, { filter, scopes, limit, valueBytesMax: 16_384 });
@@ -113,7 +131,13 @@ for (const [name, { filter = {}, scopes = [{}], limit = 50, last = ENTRIES }] of
     times.push(Math.round((performance.now() - started) * 10) / 10);
   }
   times.sort((a, b) => a - b);
-  table[name] = { entries: page.entries.length, 'median ms': times[RUNS >> 1], 'slowest ms': times.at(-1) };
+  const { user, system } = process.cpuUsage(cpuBefore);
+  table[name] = {
+    entries: page.entries.length,
+    'median ms': times[RUNS >> 1],
+    'slowest ms': times.at(-1),
+    'CPU ms': Math.round((user + system) / RUNS / 100) / 10,
+  };
 }
 console.table(table);
 await reader.stop();

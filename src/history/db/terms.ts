@@ -14,6 +14,7 @@ export interface Scope {
   readonly name?: string;
 }
 
+export const WINDOW_ENTRIES = 16_384;
 const SEGMENTS_MAX = 32;
 const WORD_LENGTH_MAX = 24;
 const ENTRY_WORDS_MAX = 512;
@@ -34,6 +35,9 @@ const facet = (field: string, value: string): string => hash('sha256', `${field}
 
 const nameFacet = (name: string): string => facet('name', name.replace(/\/$/, ''));
 
+/** FTS5 looks at a lower bound only after it has found a match, so it takes a term to end a search early. */
+export const windowTerm = (sequence: number): string => facet('window', String(Math.floor(sequence / WINDOW_ENTRIES)));
+
 function startsOf(word: string): string[] {
   let start = '';
   return Array.from(word.slice(0, 2 * WORD_LENGTH_MAX), (letter) => (start += letter)).slice(0, WORD_LENGTH_MAX);
@@ -49,6 +53,7 @@ export function termsOf(entry: AuditBody): string {
     facet('outcome', outcome),
     facet('kind', target.kind),
     nameFacet(target.name),
+    windowTerm(entry.sequence),
   ];
   if (address !== null) terms.push(facet('address', address));
   if (target.namespace !== null) terms.push(facet('namespace', target.namespace));
@@ -83,8 +88,8 @@ function anyOf(scopes: readonly Scope[]): string {
   return choices.includes('') ? '' : `(${choices.join(' OR ')})`;
 }
 
-/** An FTS5 query: empty if every entry matches, and null if none can. */
-export function matchOf(filter: AuditFilter, scopes: readonly Scope[]): string | null {
+/** FTS5 queries that an entry must all match; null if none can. */
+export function conditionsOf(filter: AuditFilter, scopes: readonly Scope[]): string[] | null {
   const { actor, door, address, action, outcome, kind, namespace, target, search = '' } = filter;
   const words = wordsOf(search);
   if (words.length > SEARCH_WORDS_MAX) {
@@ -92,7 +97,6 @@ export function matchOf(filter: AuditFilter, scopes: readonly Scope[]): string |
   }
   if (scopes.length === 0 || (words.length === 0 && search.trim() !== '')) return null;
   const terms = facetsOf({ actor, door, address, action, outcome, kind, namespace }, target);
-  return [allOf([...terms, ...words.flatMap((word) => startsOf(word).slice(-1))]), anyOf(scopes)]
-    .filter(Boolean)
-    .join(' AND ');
+  terms.push(...words.flatMap((word) => startsOf(word).slice(-1)));
+  return [...terms.map((term) => allOf([term])), anyOf(scopes)].filter(Boolean);
 }
