@@ -55,6 +55,8 @@ export type Credential =
 
 /** Decides which account a client of the ZooKeeper port acts as. */
 export interface Gatekeeper {
+  /** Handshakes wait until this is true, so that a new cluster does not turn its first clients away. */
+  readonly ready: boolean;
   /** Asked when a client connects and for each credential it adds. Null leaves it as it was. */
   admit(credential: Credential, address: string): Principal | null;
   /** The principal with this key; null once its account or credential is gone, which closes its connections. */

@@ -67,6 +67,8 @@ export interface Leadership {
   readonly nextZxid: Zxid;
   /** How many entries a proposal may hold now; 0 means wait for `LeaderListener.ready`. */
   readonly room: number;
+  /** A quorum was heard from within the last second. */
+  readonly hearsQuorum: boolean;
   readonly learnerIds: { readonly connected: number[]; readonly synced: number[] };
   /** Proposes the entries from `nextZxid` to `last`, and with them a change to `members` if given. */
   propose(last: Zxid, payload: Buffer, members?: readonly Member[]): void;

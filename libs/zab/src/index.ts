@@ -3,3 +3,4 @@ export * from './membership.js';
 export * from './messages.js';
 export * from './server-line.js';
 export * from './zab.js';
+export type { History } from './history.js';

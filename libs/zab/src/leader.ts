@@ -9,6 +9,7 @@ import type { Status } from './messages.js';
 import { Role } from './role.js';
 
 const UNCOMMITTED_BYTES_MAX = 16 << 20;
+const QUORUM_HEARD_WITHIN_MS = 1000;
 
 /** In order. The two `saving` phases wait for the disk, and the others for a quorum. */
 const PHASES = ['gathering', 'savingAccepted', 'discovery', 'savingCurrent', 'sync', 'broadcast'] as const;
@@ -91,6 +92,10 @@ export class Leader extends Role implements Leadership {
     const { uncommittedBytes, isChangingMembership } = this.history;
     if (this.ended || isChangingMembership || (pendingBytes > 0 && uncommittedBytes > 0)) return 0;
     return pendingBytes > PENDING_BYTES_MAX || uncommittedBytes > UNCOMMITTED_BYTES_MAX ? 0 : this.countersLeft;
+  }
+
+  get hearsQuorum(): boolean {
+    return this.reachedByQuorum(1, (learner) => (learner.silentMs < QUORUM_HEARD_WITHIN_MS ? 1 : 0)) === 1;
   }
 
   get learnerIds(): { connected: number[]; synced: number[] } {

@@ -1,4 +1,4 @@
-import { epochOf, showZxid, type Batch, type Zxid } from '#base';
+import { epochOf, InvariantViolation, showZxid, type Batch, type Zxid } from '#base';
 import type { Channel, ChannelHandler, Relay } from './host.js';
 import type { Leader } from './leader.js';
 import type { Message, MessageOf } from './messages.js';
@@ -19,8 +19,9 @@ export class Learner implements ChannelHandler, Relay {
   acked: Zxid = 0;
   /** The last ping that it answered. */
   round = 0;
+  silentMs = 0;
+  private sent: Zxid = 0;
   private epochEnds: Zxid[] = [];
-  private silentMs = 0;
   private gone = false;
   private onDrained: (() => void) | null = null;
 
@@ -96,52 +97,69 @@ export class Learner implements ChannelHandler, Relay {
   async catchUp(): Promise<void> {
     const { history, host } = this.leader;
     this.phase = 'catchingUp';
-    let sent = await this.agreeOnStart();
-    while (sent !== null && !this.gone) {
-      const rest = history.recentAfter(sent);
-      if (rest) {
-        for (const batch of rest) this.propose(batch);
-        this.send({ kind: 'newLeader' });
-        this.phase = 'joined';
-        return;
+    try {
+      await this.agreeOnStart();
+      while (!this.gone) {
+        const rest = history.recentAfter(this.sent);
+        if (rest) return this.join(rest);
+        if (this.sent < host.log.logStart) return this.drop('the log it needs was purged while it caught up');
+        await this.sendLog(host.log.readLog(this.sent));
       }
-      if (sent < host.log.logStart) return this.drop('the log it needs was purged while it caught up');
-      for await (const batch of host.log.readLog(sent)) {
-        this.propose(batch);
-        sent = batch.last;
-        if (!(await this.hasRoom())) return;
-      }
+    } catch (error) {
+      if (error instanceof InvariantViolation) throw error;
+      // Damage to an old file costs this attempt, not the leader.
+      this.drop(`its history could not be read: ${String(error)}`);
     }
   }
 
   propose(batch: Batch): void {
+    this.sent = batch.last;
     this.send({ kind: 'proposal', committed: this.leader.history.committed, batch });
   }
 
   /** Logs that hold entries of one epoch agree up to the last that both hold, since one leader wrote them all. */
-  private async agreeOnStart(): Promise<Zxid | null> {
+  private async agreeOnStart(): Promise<void> {
     for (const end of this.epochEnds) {
       const shared = await this.leader.history.floor(end);
+      if (this.gone) return;
       if (shared === null) return this.sendSnapshot();
       if (epochOf(shared) !== epochOf(end)) continue;
-      this.send({ kind: 'diff', shared });
-      return shared;
+      this.sent = shared;
+      return this.send({ kind: 'diff', shared });
     }
-    const epoch = epochOf(this.epochEnds.at(-1)!);
-    this.drop(`it holds committed data of epoch ${epoch} that this ensemble, at ${this.position}, never had`);
-    return null;
+    const [theirs, ours] = [this.epochEnds.at(-1)!, this.leader.history.last].map(showZxid);
+    this.drop(`it holds committed data (${theirs}) that this ensemble (at ${ours}) never had`);
   }
 
-  private async sendSnapshot(): Promise<Zxid> {
+  private async sendSnapshot(): Promise<void> {
     const { log } = this.leader.host;
-    const { zxid } = log.snapshot!;
-    this.send({ kind: 'snap', zxid });
-    for await (const chunk of log.readSnapshot()) {
-      this.send({ kind: 'snapChunk', chunk });
-      if (!(await this.hasRoom())) return zxid;
+    this.sent = log.snapshot!.zxid;
+    // Opened now, so that purging spares it however long the snapshot takes.
+    const following = log.readLog(this.sent);
+    try {
+      this.send({ kind: 'snap', zxid: this.sent });
+      for await (const chunk of log.readSnapshot()) {
+        this.send({ kind: 'snapChunk', chunk });
+        if (!(await this.hasRoom())) return;
+      }
+      this.send({ kind: 'snapChunk', chunk: null });
+      await this.sendLog(following);
+    } finally {
+      await following.return();
     }
-    this.send({ kind: 'snapChunk', chunk: null });
-    return zxid;
+  }
+
+  private async sendLog(batches: AsyncIterable<Batch>): Promise<void> {
+    for await (const batch of batches) {
+      this.propose(batch);
+      if (!(await this.hasRoom())) return;
+    }
+  }
+
+  private join(rest: readonly Batch[]): void {
+    for (const batch of rest) this.propose(batch);
+    this.send({ kind: 'newLeader' });
+    this.phase = 'joined';
   }
 
   /** False once the link is gone. */
@@ -161,10 +179,6 @@ export class Learner implements ChannelHandler, Relay {
   private enter(phase: Phase): void {
     this.phase = phase;
     this.leader.advance();
-  }
-
-  private get position(): string {
-    return showZxid(this.leader.history.last);
   }
 
   private drop(reason: string): void {
