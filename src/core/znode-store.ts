@@ -15,6 +15,8 @@ export interface Origin {
   readonly token?: string;
   /** The request's `Idempotency-Key`: a repeat of the same command and input gets the first one's answer. */
   readonly idempotencyKey?: string;
+  /** For the check given to `vet`. It travels with the command and is never logged. */
+  readonly warrant?: unknown;
 }
 
 export const SYSTEM_ORIGIN: Origin = { actor: 'system', door: 'system', address: null };
@@ -107,6 +109,8 @@ export abstract class ZnodeStore {
 
   /** Defines a write. Every member defines the same commands; any may call one, and the leader runs it. */
   abstract command<Input, Result>(name: string, handler: CommandHandler<Input, Result>): Command<Input, Result>;
+  /** Runs `check` on the leader before every command. It throws a `Problem` to refuse. */
+  abstract vet(check: (origin: Origin) => void): void;
   abstract hook(hook: LeaderHook): void;
   abstract listen(listener: CommitListener): void;
   /** Calls `listener` whenever the role, the leader or the membership changes. */
@@ -123,4 +127,6 @@ export abstract class ZnodeStore {
 
   /** Until this is called, the ZooKeeper port admits nobody. */
   abstract setGatekeeper(gatekeeper: Gatekeeper): void;
+  /** Asks the gatekeeper about every connection again, at the end of this turn. Call it when accounts change. */
+  abstract reviewAccess(): void;
 }

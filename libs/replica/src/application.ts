@@ -23,5 +23,5 @@ export interface Application {
   /** The role, the leader or the membership has changed. */
   statusChanged(): void;
   /** The answer to a four-letter word, or null if there is no such word. */
-  fourLetterWord(word: string): string | null;
+  fourLetterWord(word: string, address: string): string | null;
 }

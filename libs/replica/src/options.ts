@@ -10,7 +10,7 @@ export interface ReplicaOptions {
   readonly members: readonly Member[];
   /** With this on, the membership in the log wins over `members`, and clients may change it. */
   readonly reconfigEnabled: boolean;
-  /** A lone server line counts as a single server, and an ensemble keeps at least two voters. */
+  /** A reconfig must leave at least two voters. */
   readonly standaloneEnabled: boolean;
   /** Members prove to each other that they know it. */
   readonly clusterSecret: string | null;

@@ -40,7 +40,8 @@ export class Replica implements StateMachine {
   private sequencer: Sequencer | null = null;
   private snapshotter!: Snapshotter;
   private readonly peers: Peers;
-  private isRunning = false;
+  /** Between recovery and shutdown. */
+  isRunning = false;
   private readonly entries = new ByteReader();
   private readonly transaction = new ByteReader();
   private readonly reply = new ByteWriter();
@@ -89,10 +90,10 @@ export class Replica implements StateMachine {
 
   /** The host calls this every `TICK_MS`. It is the replica's only sense of passing time. */
   tick(): void {
+    this.clients.tick();
     if (!this.isRunning) return;
     this.peers.tick(TICK_MS);
     this.zab.tick(TICK_MS);
-    this.clients.tick();
     this.sequencer?.tick();
     this.snapshotter.takeIfDue(this.tree, this.history.committedMembership);
   }
@@ -137,7 +138,7 @@ export class Replica implements StateMachine {
   }
 
   get isStandalone(): boolean {
-    return this.options.members.length === 0 || isStandalone(this.options, this.history.membership);
+    return isStandalone(this.options, this.history.membership);
   }
 
   get configText(): string {
@@ -200,7 +201,7 @@ export class Replica implements StateMachine {
 
   membershipChanged(): void {
     if (!this.isRunning) return;
-    if (this.options.members.length > 0) this.peers.update(this.history);
+    if (!this.isStandalone) this.peers.update(this.history);
     this.application.statusChanged();
   }
 

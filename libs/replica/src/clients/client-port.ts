@@ -94,7 +94,7 @@ export class ClientPort {
   answerWord(connection: Connection, firstBytes: number): void {
     const word = Buffer.alloc(4);
     word.writeInt32BE(firstBytes);
-    const answer = this.replica.application.fourLetterWord(word.toString('latin1'));
+    const answer = this.replica.application.fourLetterWord(word.toString('latin1'), connection.link.address);
     if (answer !== null) connection.replies.out.raw(Buffer.from(answer));
     connection.close(answer !== null);
   }
@@ -146,12 +146,12 @@ export class ClientPort {
   }
 
   tick(): void {
-    const { uplink, options } = this.replica;
+    const { uplink, options, isRunning } = this.replica;
     this.nowMs += TICK_MS;
     for (const { sessionId } of this.heard) if (sessionId !== 0) uplink?.touch(sessionId);
     this.heard = [];
     const hasWaited = this.nowMs - this.leaderlessSinceMs >= READ_ONLY_AFTER_MS;
-    if (!uplink && hasWaited && options.clients.readOnlyModeEnabled) this.isReadOnly = true;
+    if (isRunning && !uplink && hasWaited && options.clients.readOnlyModeEnabled) this.isReadOnly = true;
     for (const connection of this.watched) this.checkDeadline(connection);
     if (this.nowMs % REVIEW_EVERY_MS === 0) this.review();
   }

@@ -5,11 +5,9 @@ import type { ReplicaOptions } from '../options.js';
 
 const MEMBERS_MAX = 255;
 
-/** A single server, which shows no membership to clients. */
-export function isStandalone({ standaloneEnabled, reconfigEnabled }: ReplicaOptions, membership: Membership): boolean {
-  const { length } = membership.members;
-  return length <= 1 && standaloneEnabled && !reconfigEnabled && membership.version === 0;
-}
+/** A single server, which has no peer ports and shows no membership to clients. */
+export const isStandalone = (options: ReplicaOptions, membership: Membership): boolean =>
+  options.members.length === 0 && membership.version === 0;
 
 /** The data of `/zookeeper/config`. */
 export function configText(members: readonly Member[], version: Zxid): string {

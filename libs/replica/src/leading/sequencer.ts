@@ -186,7 +186,7 @@ export class Sequencer implements LeaderListener {
     const { options, history } = this.context;
     if (!options.reconfigEnabled) return this.planner.refuse(ErrorCode.ReconfigDisabled);
     if (!this.planner.isLive(session)) return this.planner.refuse(ErrorCode.SessionExpired);
-    if (options.members.length === 0) return this.planner.refuse(ErrorCode.Unimplemented);
+    if (isStandalone(options, history.membership)) return this.planner.refuse(ErrorCode.Unimplemented);
     const inStep = [options.id, ...this.leadership.learnerIds.synced];
     const members = membersAfter(request, history.membership, inStep, options);
     if (!this.planner.mayReconfigure(caller)) return this.planner.refuse(ErrorCode.NoAuth);
@@ -199,9 +199,8 @@ export class Sequencer implements LeaderListener {
     const { options, history, tree } = this.context;
     const { members, version } = history.membership;
     this.hasCheckedConfig = true;
-    const hasPeerPorts = options.members.length > 0;
-    if (hasPeerPorts && options.reconfigEnabled && version === 0) this.members = members;
-    const isShown = hasPeerPorts && !isStandalone(options, history.membership);
+    const isShown = !isStandalone(options, history.membership);
+    if (isShown && options.reconfigEnabled && version === 0) this.members = members;
     const text = isShown ? configText(members, this.members ? this.zxid : version) : '';
     if (!this.members && tree.view.get(CONFIG_PATH)?.data.toString() === text) return;
     this.begin(NO_ORIGIN).setEnsembleConfig(text, null);
