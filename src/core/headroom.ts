@@ -13,7 +13,7 @@ export class Headroom {
   private isChecking = false;
   /** Only right after a full collection does the heap's size say how much of it is in use. */
   private readonly collections = new PerformanceObserver((list) => {
-    const kinds = list.getEntries().map(({ detail }) => (detail as NodeGCPerformanceDetail).kind);
+    const kinds = list.getEntries().map((entry) => (entry as { detail?: NodeGCPerformanceDetail }).detail?.kind);
     if (kinds.includes(constants.NODE_PERFORMANCE_GC_MAJOR)) this.checkHeap();
   });
 

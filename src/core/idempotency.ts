@@ -60,6 +60,7 @@ function feed(hash: Hash, value: unknown): Hash {
   if (value instanceof Uint8Array) return hash.update(`bytes ${value.length} `).update(value);
   if (typeof value !== 'object' || value === null) return hash.update(`${JSON.stringify(value)} `);
   hash.update('{');
-  for (const [name, member] of Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) feed(feed(hash, name), member);
+  for (const [name, member] of Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    feed(feed(hash, name), member);
   return hash.update('}');
 }

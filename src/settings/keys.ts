@@ -47,6 +47,7 @@ export const KEYS = {
   dataLogDir: key(path.optional(), 'another folder for the transaction log'),
   snapCount: key(integer(2).default(100_000), 'transactions between snapshots'),
   preAllocSize: key(integer(1, 2 ** 20).default(16_384), 'the size of a log segment in KiB'),
+  minFreeDiskMb: key(integer(0).default(128), 'writes are refused with less free disk than this plus one snapshot'),
   'autopurge.snapRetainCount': key(integer(0).default(3), 'snapshots to keep, at least 3'),
 
   // Ports

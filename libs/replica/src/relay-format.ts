@@ -24,7 +24,13 @@ export const RequestKind = {
 export const NO_ORIGIN = 0;
 
 /** A client that has not been admitted as any account. */
-export const STRANGER: Principal = { key: '', name: 'nobody', mayRead: () => false, mayWrite: () => false };
+export const STRANGER: Principal = {
+  key: '',
+  name: 'nobody',
+  mayRead: () => false,
+  mayWrite: () => false,
+  leadsTo: () => false,
+};
 
 export function encodeCaller({ address, principal, identities }: Caller): Buffer {
   const out = new ByteWriter().text(address).text(principal.key);

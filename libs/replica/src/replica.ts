@@ -137,6 +137,10 @@ export class Replica implements StateMachine {
     return this.history.membership.find(this.options.id)?.role === 'observer' ? 'observer' : 'follower';
   }
 
+  get proposalBytes(): Sequencer['proposalBytes'] | undefined {
+    return this.sequencer?.proposalBytes;
+  }
+
   get isStandalone(): boolean {
     return isStandalone(this.options, this.history.membership);
   }

@@ -106,11 +106,11 @@ export class Planner {
   }
 
   /** Sets the data of `/zookeeper/config`; the reply is that of reconfig. */
-  setEnsembleConfig(text: string): void {
-    this.edits.open(null);
+  setEnsembleConfig(text: string, caller: Caller | null): void {
+    this.edits.open(this.hook);
     const data = Buffer.from(text).toString('latin1');
     this.edits.setData(Op.Reconfig, this.projection.node(CONFIG_PATH)!, data, CONFIG_NODE_VERSION);
-    this.edits.commit();
+    this.amendAndCommit(caller);
   }
 
   /** Deletes a container or TTL node that `dueNodes` named, unless it has stopped being due. */

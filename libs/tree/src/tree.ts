@@ -68,6 +68,10 @@ export class Tree {
     this.state.sessions.writeWireId(id, out);
   }
 
+  sessionIdOf(wireId: Buffer): SessionId {
+    return this.state.sessions.fromWireId(wireId);
+  }
+
   /**
    * Serves any request that changes no node: exists, getData, getACL, getChildren(2), multiRead, sync, getEphemerals,
    * getAllChildrenNumber, whoAmI and all watch operations. Appends the reply's body to `out` only if it returns 0.

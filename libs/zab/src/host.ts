@@ -69,6 +69,7 @@ export interface Leadership {
   readonly room: number;
   /** A quorum was heard from within the last second. */
   readonly hearsQuorum: boolean;
+  readonly pendingConfirmations: number;
   readonly learnerIds: { readonly connected: number[]; readonly synced: number[] };
   /** Proposes the entries from `nextZxid` to `last`, and with them a change to `members` if given. */
   propose(last: Zxid, payload: Buffer, members?: readonly Member[]): void;

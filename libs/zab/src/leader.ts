@@ -98,6 +98,10 @@ export class Leader extends Role implements Leadership {
     return this.reachedByQuorum(1, (learner) => (learner.silentMs < QUORUM_HEARD_WITHIN_MS ? 1 : 0)) === 1;
   }
 
+  get pendingConfirmations(): number {
+    return this.confirmations.length;
+  }
+
   get learnerIds(): { connected: number[]; synced: number[] } {
     const connected = [...this.learners.keys()];
     return { connected, synced: connected.filter((id) => this.learners.get(id)!.hasReached('synced')) };

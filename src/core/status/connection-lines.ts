@@ -39,7 +39,7 @@ export function briefLine({ link, order, replies }: Connection, details = ''): s
 
 /** A line of `cons`. */
 export function fullLine(connection: Connection, tree: Tree): string {
-  const { traffic, lastZxid, lastAtMs } = connection.replies;
+  const { traffic, lastZxid } = connection.replies;
   const details = {
     sid: showSession(tree, connection.sessionId),
     lop: OPERATION_NAMES.get(connection.lastOpcode) ?? 'NA',
@@ -47,7 +47,7 @@ export function fullLine(connection: Connection, tree: Tree): string {
     to: connection.handshake?.timeoutMs ?? 0,
     lcxid: `0x${connection.lastXid.toString(16)}`,
     lzxid: `0x${Math.max(0, lastZxid).toString(16)}`,
-    lresp: lastAtMs,
+    lresp: connection.establishedAtMs + connection.heardMs - connection.acceptedMs,
     llat: traffic.lastLatencyMs,
     minlat: traffic.minLatencyMs,
     avglat: Math.round(traffic.averageLatencyMs),

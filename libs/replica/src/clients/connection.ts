@@ -31,6 +31,8 @@ export class Connection implements LinkHandler, Client, Waiter {
   sinceMs: number;
   heardMs = -1;
   syncSinceMs = Infinity;
+  readonly acceptedMs: number;
+  /** By the wall clock. */
   readonly establishedAtMs: number;
   lastOpcode = 0;
   lastXid = 0;
@@ -58,7 +60,7 @@ export class Connection implements LinkHandler, Client, Waiter {
   ) {
     const { replica } = port;
     this.replica = replica;
-    this.sinceMs = port.nowMs;
+    this.sinceMs = this.acceptedMs = port.nowMs;
     this.establishedAtMs = replica.environment.clock.nowMs();
     this.credentials = new Credentials(link, replica.options.clients, replica.application.gatekeeper);
     this.replies = new Replies(link, replica.turn, () => this.goOn());

@@ -12,6 +12,7 @@ const BACKLOG_BYTES_PAUSE = 1 << 20;
 export class Replies implements Flushable {
   readonly out = new ByteWriter(256);
   traffic = new Traffic();
+  lastZxid: Zxid = 0;
   /** The link's backlog when it was last written to or drained: cheap enough to look at for every request. */
   private unsent = 0;
   private isDirty = false;
@@ -34,6 +35,7 @@ export class Replies implements Flushable {
   /** Writes a reply's header. Append the body to `out`, then call `end` with what this returns. */
   begin(xid: number, zxid: Zxid): number {
     const start = this.out.beginFrame();
+    this.lastZxid = zxid;
     this.out.int(xid).long(zxid).int(0);
     return start;
   }

@@ -8,6 +8,7 @@ export class Traffic {
   private totalMs = 0;
   private leastMs = Infinity;
   maxLatencyMs = 0;
+  lastLatencyMs = 0;
 
   get minLatencyMs(): number {
     return this.answered > this.waited || this.waited === 0 ? 0 : this.leastMs;
@@ -19,6 +20,7 @@ export class Traffic {
 
   noteWait(latencyMs: number): void {
     this.waited++;
+    this.lastLatencyMs = latencyMs;
     this.totalMs += latencyMs;
     if (latencyMs < this.leastMs) this.leastMs = latencyMs;
     if (latencyMs > this.maxLatencyMs) this.maxLatencyMs = latencyMs;

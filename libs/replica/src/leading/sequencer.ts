@@ -28,6 +28,7 @@ export interface SequencerContext {
 
 /** The leader's work: turns every member's requests, and its own duties, into batches of transactions. */
 export class Sequencer implements LeaderListener {
+  proposalBytes = { last: -1, min: -1, max: -1 };
   private readonly planner: Planner;
   private readonly deadlines = new SessionDeadlines();
   private readonly owners = new SessionOwners();
@@ -83,13 +84,12 @@ export class Sequencer implements LeaderListener {
     if (this.leadership.hearsQuorum) this.deadlines.tick();
     const { containerCheckIntervalMs: intervalMs, containerMaxPerMinute } = this.context.options;
     this.sinceSweepMs += TICK_MS;
+    if (this.sinceSweepMs >= intervalMs) {
+      this.sinceSweepMs = 0;
+      const limit = Math.ceil((containerMaxPerMinute * intervalMs) / 60_000);
+      this.toSweep = this.planner.dueNodes(this.context.environment.clock.nowMs(), limit);
+    }
     this.ready();
-    if (this.sinceSweepMs < intervalMs || this.leadership.room === 0) return;
-    this.sinceSweepMs = 0;
-    const limit = Math.ceil((containerMaxPerMinute * intervalMs) / 60_000);
-    this.toSweep = this.planner.dueNodes(this.context.environment.clock.nowMs(), limit);
-    // Before any request can change what is due.
-    this.endTurn();
   }
 
   /** Plans and proposes one batch, if there is work and room for it. */
@@ -103,9 +103,16 @@ export class Sequencer implements LeaderListener {
     this.members = undefined;
     batch.long(this.timeMs);
     while (this.zxid < end && batch.length < BATCH_BYTES_MAX && !this.members && this.hasWork) this.planNext();
-    if (this.zxid > first) leadership.propose(this.zxid - 1, batch.written(), this.members);
+    if (this.zxid > first) this.propose();
     if (batch.buffer.length > 4 * BATCH_BYTES_MAX) batch.renew();
     batch.length = 0;
+  }
+
+  private propose(): void {
+    const { min, max } = this.proposalBytes;
+    const last = this.batch.length;
+    this.proposalBytes = { last, min: min < 0 ? last : Math.min(min, last), max: Math.max(max, last) };
+    this.leadership.propose(this.zxid - 1, this.batch.written(), this.members);
   }
 
   private get hasWork(): boolean {
