@@ -3,6 +3,7 @@ import type { FastifyRequest, onRequestHookHandler, RouteOptions } from 'fastify
 import { Problem } from '../../core/problem.js';
 import { ZnodeStore } from '../../core/znode-store.js';
 import { AttemptRecorder } from '../../history/attempt-recorder.js';
+import { isFlagSet } from '../../http/common.schemas.js';
 import { RouteGuard } from '../../http/route.js';
 import { Accounts } from '../accounts.js';
 import { clusterTarget, UNKNOWN_ACTOR } from '../audit-terms.js';
@@ -18,11 +19,6 @@ import { addressOf, HttpCaller, lacking, notSignedIn, type Warrant } from './htt
 type Guarded = Exclude<RouteAccess, 'public'>;
 
 const BEARER = /^bearer +(\S+)$/i;
-
-function wantsStale({ query }: FastifyRequest): boolean {
-  const { stale } = query as { stale?: unknown };
-  return stale !== undefined && stale !== 'false' && stale !== '0';
-}
 
 @Injectable()
 export class HttpGuard extends RouteGuard {
@@ -46,7 +42,7 @@ export class HttpGuard extends RouteGuard {
     this.routes.push(...[method].flat().map((method) => ({ method, path: url, requires })));
     if (access === 'public') return (_request, _reply, done) => done();
     return (request, reply, done) => {
-      const stale = linearizable && wantsStale(request);
+      const stale = linearizable && isFlagSet((request.query as { stale?: unknown }).stale);
       if (stale) reply.header(STALE_HEADER, 'true');
       const secret = this.secretOf(request);
       const target =
