@@ -4,7 +4,7 @@ import { aclAllows, grantsRead, grantsWrite, isReachable, leadsToGrant } from '.
 import { Acl } from './acl.js';
 import type { Caller } from './caller.js';
 import type { Edits } from './edits.js';
-import { REQUEST_ACL_BYTES_MAX, TTL_MS_MAX } from './limits.js';
+import { REQUEST_ACL_BYTES_MAX } from './limits.js';
 import type { TreeOptions } from './options.js';
 import type { Projection } from './projection.js';
 import { Step } from './steps.js';
@@ -59,20 +59,14 @@ export class ClientWrites {
       case Op.Check:
         return this.check(request, caller);
       default:
-        return this.modeError(request) || this.create(request, session, caller);
+        return this.create(request, session, caller);
     }
-  }
-
-  private modeError({ opcode, mode, ttlMs }: WriteRequest): ErrorCode {
-    if (mode < CreateMode.Persistent || mode > CreateMode.TtlSequential) return ErrorCode.BadArguments;
-    if (mode < CreateMode.Ttl) return opcode === Op.CreateTtl ? ErrorCode.BadArguments : ErrorCode.Ok;
-    if (!this.options.extendedTypesEnabled) return ErrorCode.Unimplemented;
-    return ttlMs > 0 && ttlMs <= TTL_MS_MAX ? ErrorCode.Ok : ErrorCode.BadArguments;
   }
 
   private create(request: WriteRequest, session: SessionId, caller: Caller): ErrorCode {
     const { path: given, data, opcode } = request;
-    if (!hasParent(given)) return ErrorCode.BadArguments;
+    if (request.wantsTtl && !this.options.extendedTypesEnabled) return ErrorCode.Unimplemented;
+    if (!request.hasValidMode || !hasParent(given)) return ErrorCode.BadArguments;
     const acl = this.aclOf(request, caller);
     if (acl === null) return ErrorCode.InvalidAcl;
     const parent = this.parentOf(given);

@@ -118,7 +118,9 @@ export class Reads {
   private countDescendants(path: string, caller: Caller, out: ByteWriter): ErrorCode {
     const slot = this.open(path, caller);
     if (slot < 0) return slot as ErrorCode;
-    out.int((path === '/' ? this.nodes.totals : this.nodes.usageOf(slot)).count - 1);
+    // To ZooKeeper, `/` lies below the root's other name, the empty string.
+    if (path === '') out.int(this.nodes.totals.count);
+    else out.int((path === '/' ? this.nodes.totals : this.nodes.usageOf(slot)).count - 1);
     return ErrorCode.Ok;
   }
 
@@ -192,9 +194,13 @@ export class Reads {
   private restore(client: Client, paths: string[], kind: number, missed: (slot: Slot) => EventType | null): boolean {
     for (const path of paths) {
       if (!grantsRead(client.caller, path)) continue;
-      const event = missed(this.find(path));
-      if (event !== null) client.notify(this.watches.encode(event, path, NO_ZXID));
-      else if (!this.watches.add(client, path, kind)) return false;
+      const slot = this.find(path);
+      const event = missed(slot);
+      if (event === null) {
+        if (!this.watches.add(client, path, kind)) return false;
+      } else if (slot === NO_SLOT || aclAllows(this.options, this.nodes.aclOf(slot), Permission.Read, client.caller)) {
+        client.notify(this.watches.encode(event, path, NO_ZXID));
+      }
     }
     return true;
   }

@@ -1,11 +1,11 @@
 import { type ByteReader, MalformedInput } from '#base';
 import { type AclEntry, ANY_VERSION, CreateMode, Op, OPEN_ACL } from '#protocol';
 import { readRequestedAcl } from './acl.js';
-import { MULTI_OPERATIONS_MAX } from './limits.js';
+import { MULTI_OPERATIONS_MAX, TTL_MS_MAX } from './limits.js';
 import { readMultiHeader, readPath } from './wire.js';
 import type { Data } from './znode.js';
 
-export const NO_TTL = -1;
+const NO_TTL = -1;
 
 /** A client's create, delete, setData, setACL or check. Fields that its opcode lacks keep their defaults. */
 export class WriteRequest {
@@ -17,7 +17,7 @@ export class WriteRequest {
   readonly version: number = ANY_VERSION;
 
   constructor(
-    readonly opcode: number,
+    public opcode: number,
     body: ByteReader,
   ) {
     this.path = readPath(body);
@@ -45,14 +45,30 @@ export class WriteRequest {
     }
     this.version = body.int();
   }
+
+  get wantsTtl(): boolean {
+    return this.mode === CreateMode.Ttl || this.mode === CreateMode.TtlSequential;
+  }
+
+  /** Whether the mode is known, and has a TTL in range exactly if it needs one. */
+  get hasValidMode(): boolean {
+    if (this.wantsTtl) return this.ttlMs > 0 && this.ttlMs <= TTL_MS_MAX;
+    return this.mode >= CreateMode.Persistent && this.mode <= CreateMode.Container && this.opcode !== Op.CreateTtl;
+  }
 }
 
 /** Null if there are too many operations. */
 export function readMulti(body: ByteReader): WriteRequest[] | null {
   const requests: WriteRequest[] = [];
   for (let opcode; (opcode = readMultiHeader(body)) !== null;) {
-    if (opcode === Op.SetAcl) throw new MalformedInput('setACL in a multi');
-    if (requests.push(new WriteRequest(opcode, body)) > MULTI_OPERATIONS_MAX) return null;
+    const request = new WriteRequest(opcode, body);
+    // Inside a multi, ZooKeeper looks at the mode while it decodes: it outranks the opcode, and a bad one fails all.
+    if (request.mode === CreateMode.Container) request.opcode = Op.CreateContainer;
+    else if (opcode === Op.CreateTtl && !request.wantsTtl) request.opcode = Op.Create;
+    if (opcode === Op.SetAcl || (request.opcode !== Op.CreateTtl && !request.hasValidMode)) {
+      throw new MalformedInput('an operation that no multi can hold');
+    }
+    if (requests.push(request) > MULTI_OPERATIONS_MAX) return null;
   }
   return requests;
 }
