@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { SortedMap, type Zxid } from '#base';
-import type { Change } from '#tree';
 import { ZnodeStore, type Commit } from '../core/znode-store.js';
 import type { KeyRef } from './key-names.js';
 import {
@@ -70,19 +69,18 @@ export class ConfigIndex {
   }
 
   private apply({ changes }: Commit): void {
-    let byPath: Map<string, Change> | undefined;
+    let valuesBefore: Map<string, Buffer | null> | undefined;
     for (const { path, before, after } of changes) {
       if (!path.startsWith(KEY_RECORDS) || !(before?.length || after?.length)) continue;
       const ref = refOfRecord(path);
       const [previous, live] = [this.record(ref), decodeRecord(after)];
       this.set(ref, live);
-      byPath ??= new Map(changes.map((change) => [change.path, change]));
-      const values = byPath.get(valuePathOf(ref))!;
+      valuesBefore ??= new Map(changes.toReversed().map((change) => [change.path, change.before]));
       const change = {
         namespace: ref.namespace,
         key: ref.key,
-        before: previous ? stateOf(previous, values.before) : null,
-        after: stateOf(live ?? tombstone(this.store.tree, ref)!, values.after),
+        before: previous ? stateOf(previous, valuesBefore.get(valuePathOf(ref))!) : null,
+        after: live ? this.state(ref, live) : stateOf(tombstone(this.store.tree, ref)!, null),
       };
       for (const listener of this.listeners) listener(change);
     }

@@ -4,7 +4,8 @@ import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
 import { requireCondition, type Condition } from './conditions.js';
 import type { ConfigFormat } from './config.schemas.js';
-import { formatByExtension, noSuchKey, requireKeyName, type KeyRef } from './key-names.js';
+import { formatByExtension } from './formats.js';
+import { noSuchKey, requireKeyName, type KeyRef } from './key-names.js';
 import {
   buryKey,
   liveRecord,

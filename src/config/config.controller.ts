@@ -25,20 +25,12 @@ import {
   VersionQuery,
   type ConfigFormat,
 } from './config.schemas.js';
+import { MEDIA_TYPES } from './formats.js';
 import type { KeyRef } from './key-names.js';
 
 type KeyRequest = FastifyRequest<{ Params: { namespace: string; '*': string }; Body: Buffer | undefined }>;
 
 const ANY_BYTES = { schema: { type: 'string', format: 'binary' } };
-
-const MEDIA_TYPES: Record<ConfigFormat, string> = {
-  text: 'text/plain; charset=utf-8',
-  json: 'application/json',
-  yaml: 'application/yaml',
-  toml: 'application/toml',
-  properties: 'text/x-java-properties; charset=utf-8',
-  binary: 'application/octet-stream',
-};
 
 const refOf = ({ params }: KeyRequest): KeyRef => ({ namespace: params.namespace, key: params['*'] });
 const editOf = (request: KeyRequest): KeyEdit => ({ ...refOf(request), ...conditionOf(request.headers) });

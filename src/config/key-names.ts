@@ -1,7 +1,5 @@
-import { extname } from 'node:path/posix';
 import { pathProblem } from '#protocol';
 import { Problem } from '../core/problem.js';
-import type { ConfigFormat } from './config.schemas.js';
 
 const KEY_LENGTH_MAX = 512;
 const KEY_SEGMENTS_MAX = 32;
@@ -23,18 +21,6 @@ export function requireKeyName(key: string): void {
   const problem = keyProblem(key);
   if (problem) throw new Problem('invalid', `${JSON.stringify(key.slice(0, 80))} cannot name a key: ${problem}`);
 }
-
-const EXTENSION_FORMATS: Readonly<Record<string, ConfigFormat>> = {
-  '.txt': 'text',
-  '.json': 'json',
-  '.yaml': 'yaml',
-  '.yml': 'yaml',
-  '.toml': 'toml',
-  '.properties': 'properties',
-};
-
-export const formatByExtension = (key: string): ConfigFormat | undefined =>
-  EXTENSION_FORMATS[extname(key).toLowerCase()];
 
 export const noSuchKey = ({ namespace, key }: KeyRef): Problem =>
   new Problem('not-found', `There is no key "${key}" in the namespace "${namespace}"`);

@@ -25,11 +25,10 @@ export function readInstanceNode(tree: TreeView, ref: InstancePath): InstanceNod
   if (typeof announced === 'string') return { instance: null, session, problem: announced };
   const source = session?.owner ? 'http' : 'zookeeper';
   // An HTTP client gets back the very metadata that it sent.
-  const { weight: _, ...ownMetadata } = announced.metadata;
+  if (source === 'http') delete announced.metadata.weight;
   const instance: Instance = {
     id: ref.id,
     ...announced,
-    metadata: source === 'http' ? ownMetadata : announced.metadata,
     source,
     registeredAt: new Date(node.createdAtMs).toISOString(),
     ttlMs: session?.timeoutMs ?? null,

@@ -74,8 +74,12 @@ export class RegistryController {
   @ApiOperation({ summary: 'Register an instance; the same call again is its heartbeat' })
   @ApiInput({ path: InstancePath, query: WriteQuery, headers: WriteHeaders, body: Registration })
   @ApiOkResponse({ standardSchema: Registered })
-  register({ params, body, caller }: FastifyRequest<{ Params: InstancePath }>): Promise<Registered> {
-    return this.registrar.register(params, validate(Registration, body), caller.origin);
+  async register({ params, body, caller }: FastifyRequest<{ Params: InstancePath }>): Promise<Registered> {
+    const answer = await this.registrar.register(params, validate(Registration, body), caller.origin);
+    // The leader checks a write's permission again, but not a heartbeat's. Any revocation has got here by now.
+    if (answer.outcome === 'renewed')
+      caller.require('service:register', { namespace: params.namespace, name: params.service });
+    return answer;
   }
 
   @Delete(':service/:id')
