@@ -31,6 +31,7 @@ export class Accounts implements AccessState, OnModuleDestroy {
     const changed = (): void => {
       this.version++;
       this.tellWatchers();
+      store.reviewAccess();
     };
     store.listen({ prefixes: [ACCESS_ROOT], committed: changed, reset: changed });
   }

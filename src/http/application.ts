@@ -73,7 +73,8 @@ export async function createHttpApplication(
   });
   readBodiesByRoute(fastify);
   applyDeclarations(application, fastify);
-  serveOpenApi(application, fastify);
+  // First: loading its plugin would bind any earlier route to Fastify's error handler, since Nest's comes later.
   await serveConsole(fastify);
+  serveOpenApi(application, fastify);
   return application;
 }
