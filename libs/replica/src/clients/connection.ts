@@ -230,9 +230,11 @@ export class Connection implements LinkHandler, Client, Waiter {
     return isOutOfRoom ? this.refuse(xid, ErrorCode.QuotaExceeded) : this.write(xid, opcode, body);
   }
 
-  private read(xid: number, opcode: number, body: ByteReader): true {
-    if (this.order.length > 0) this.order.pushRead(xid, opcode, this.port.clockMs, body);
-    else this.serve(xid, opcode, body);
+  private read(xid: number, opcode: number, body: ByteReader): boolean {
+    if (this.order.length === 0) this.serve(xid, opcode, body);
+    // Queued reads are answered in one burst, and each of these may be as large as many others.
+    else if (opcode === Op.MultiRead) return false;
+    else this.order.pushRead(xid, opcode, this.port.clockMs, body);
     return true;
   }
 
