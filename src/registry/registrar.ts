@@ -49,7 +49,8 @@ export class Registrar {
     if (renewed && saysTheSame(known(), registration)) {
       return { outcome: 'renewed', revision: String(this.store.revision), ttlMs };
     }
-    const { result, revision } = await this.write({ ref, registration }, origin);
+    // Given the first answer again, an instance that has expired since would believe that it is registered.
+    const { result, revision } = await this.write({ ref, registration }, { ...origin, idempotencyKey: undefined });
     return { outcome: result, revision: String(revision), ttlMs };
   }
 

@@ -72,7 +72,7 @@ export class RegistryController {
   @declareRoute({ bodyBytesMax: REGISTRATION_BYTES_MAX })
   @Direct()
   @ApiOperation({ summary: 'Register an instance; the same call again is its heartbeat' })
-  @ApiInput({ path: InstancePath, query: WriteQuery, headers: WriteHeaders, body: Registration })
+  @ApiInput({ path: InstancePath, query: WriteQuery, body: Registration })
   @ApiOkResponse({ standardSchema: Registered })
   async register({ params, body, caller }: FastifyRequest<{ Params: InstancePath }>): Promise<Registered> {
     const answer = await this.registrar.register(params, validate(Registration, body), caller.origin);
