@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { TreeView } from '#tree';
-import { ZnodeStore } from '../core/znode-store.js';
+import { ZnodeStore, type Commit } from '../core/znode-store.js';
 import { clusterIdOf } from './cluster-id.js';
 import type { Permission, Target } from './permissions.js';
 import { ACCESS_ROOT } from './records.js';
@@ -21,6 +21,7 @@ interface Watcher {
 @Injectable()
 export class Accounts implements AccessState, OnModuleDestroy {
   version = 0;
+  lastChanged: ReadonlySet<string> | null = null;
   private readonly byKey = new LRUCache<string, Subject>({ max: CACHED_MAX });
   /** Holds only secrets that were right, so guesses cannot crowd them out. */
   private readonly bySecret = new LRUCache<string, Subject>({ max: CACHED_MAX });
@@ -28,8 +29,9 @@ export class Accounts implements AccessState, OnModuleDestroy {
   private readonly expiryTimer = setInterval(() => this.tellWatchers(), EXPIRY_CHECK_MS).unref();
 
   constructor(private readonly store: ZnodeStore) {
-    const changed = (): void => {
+    const changed = (commit?: Commit): void => {
       this.version++;
+      this.lastChanged = commit ? new Set(commit.changes.map(({ path }) => path)) : null;
       this.tellWatchers();
       store.reviewAccess();
     };

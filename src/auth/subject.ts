@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Principal, TreeView } from '#tree';
 import type { Grant } from './auth.schemas.js';
 import { ZnodeRules } from './doors/znode-rules.js';
@@ -5,10 +6,12 @@ import { accounts, credentials, grantsOf, groups, LOCAL, newAccount } from './re
 import type { Account, StoredCredential } from './records.js';
 import { Rights } from './rights.js';
 
-/** The tree, and a number that rises whenever the access records in it change. */
 export interface AccessState {
   readonly tree: TreeView;
+  /** Rises by one whenever the access records change. */
   readonly version: number;
+  /** The paths that the latest change touched; null if it replaced the whole tree. */
+  readonly lastChanged: ReadonlySet<string> | null;
 }
 
 /** What a subject may do at one moment. A new object means that something has changed. */
@@ -26,13 +29,23 @@ export const LOCAL_KEY = 'local:';
 export const accountKey = (name: string): string => `account:${name}`;
 export const credentialKey = (id: string): string => `credential:${id}`;
 
+/** Many tokens and people have the same grants, which are then compiled and held once. */
+const compiled = new LRUCache<string, Pick<Standing, 'rights' | 'znodes'>>({
+  max: 1000,
+  memoMethod: (key) => {
+    const [grants, scope] = JSON.parse(key) as [Grant[], Grant[] | null];
+    const rights = scope ? Rights.of(grants).narrowedTo(Rights.of(scope)) : Rights.of(grants);
+    return { rights, znodes: new ZnodeRules(rights) };
+  },
+});
+
 function compile(tree: TreeView, account: Account, credential: StoredCredential | null): Standing {
   const grants = grantsOf(tree, account);
-  const rights = credential?.scope ? Rights.of(grants).narrowedTo(Rights.of(credential.scope)) : Rights.of(grants);
+  const { rights, znodes } = compiled.memo(JSON.stringify([grants, credential?.scope]));
   const paths = [accounts.pathOf(account.name), ...account.groups.map((name) => groups.pathOf(name))];
   if (credential) paths.push(credentials.pathOf(credential.id));
   const sources = paths.map((path) => [path, tree.get(path)?.modified] as const);
-  return { account, credential, grants, rights, znodes: new ZnodeRules(rights), sources };
+  return { account, credential, grants, rights, znodes, sources };
 }
 
 /** Null if the account or the credential is gone, or the account is disabled. Expiry is the caller's to check. */
@@ -86,11 +99,14 @@ export class Subject implements Principal {
     return this.last;
   }
 
-  /** Most changes concern someone else, and cost a few look-ups here. */
+  /** Most changes concern someone else. A subject that has followed each one learns that without asking the tree. */
   private refresh(): void {
-    const { tree, version } = this.state;
+    const { tree, version, lastChanged } = this.state;
+    const changed = this.seenVersion === version - 1 ? lastChanged : null;
     this.seenVersion = version;
-    if (this.last?.sources.every(([path, modified]) => tree.get(path)?.modified === modified)) return;
-    this.last = readStanding(tree, this.key);
+    const intact = this.last?.sources.every(([path, modified]) =>
+      changed ? !changed.has(path) : tree.get(path)?.modified === modified,
+    );
+    if (!intact) this.last = readStanding(tree, this.key);
   }
 }
