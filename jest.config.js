@@ -10,7 +10,11 @@ const project = (displayName, testMatch) => ({
   testMatch: testMatch.map((pattern) => `<rootDir>/${pattern}`),
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.cache'],
   extensionsToTreatAsEsm: ['.ts'],
-  moduleNameMapper: { '^#([a-z]+)$': '<rootDir>/libs/$1/src/index.ts', '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'] },
+  moduleNameMapper: {
+    '^#package$': '<rootDir>/package.json',
+    '^#([a-z]+)$': '<rootDir>/libs/$1/src/index.ts',
+    '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
+  },
   transform: {
     '\\.ts$': ['@swc/jest', { ...swc, swcrc: false }],
     [REQUIRED_ESM]: ['@swc/jest', { swcrc: false }],

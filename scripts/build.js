@@ -17,10 +17,10 @@ const STEPS = [
   },
   {
     name: 'Building the server',
-    inputs: ['src', 'libs', 'ormconfig.ts', '.swcrc'],
-    outputs: ['dist/src', 'dist/libs'],
+    inputs: ['src', 'libs', 'ormconfig.ts', '.swcrc', 'scripts/bundle.js', 'package-lock.json'],
+    outputs: ['dist/src', 'dist/libs', 'dist/bundle'],
     stamp: 'dist/.server-stamp',
-    command: 'npx nest build',
+    command: 'npx nest build && node scripts/bundle.js',
   },
   {
     name: 'Building the console',

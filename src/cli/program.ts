@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { createRequire } from 'node:module';
+import { manifest } from '../manifest.js';
 import { explain } from './explain.js';
 
 interface CommandFile {
@@ -17,10 +17,9 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandFile
 };
 
 export async function runProgram(argv: readonly string[]): Promise<void> {
-  const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
   const program = new Command('zabra')
     .description('A service registry and config center that speaks ZooKeeper')
-    .version(version)
+    .version(manifest.version)
     .enablePositionalOptions();
   const wanted = argv[2] === 'help' ? argv[3] : argv[2];
   try {

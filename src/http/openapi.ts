@@ -1,11 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance } from 'fastify';
+import { manifest } from '../manifest.js';
 
 async function describe(application: NestFastifyApplication): Promise<string> {
   const { DocumentBuilder, SwaggerModule } = await import('@nestjs/swagger');
-  const manifest = await readFile(new URL('../../package.json', import.meta.resolve('#dist/src/main.js')), 'utf8');
-  const { version, description } = JSON.parse(manifest) as { version: string; description: string };
+  const { version, description } = manifest;
   const head = new DocumentBuilder()
     .setOpenAPIVersion('3.1.0')
     .setTitle('Zabra')

@@ -38,7 +38,7 @@ export class PasswordHasher implements OnModuleDestroy {
     this.busy = true;
     clearTimeout(this.idleTimer);
     try {
-      this.worker ??= new Worker(new URL(import.meta.resolve('#dist/src/auth/sign-in/password-worker.js')));
+      this.worker ??= new Worker(new URL(import.meta.resolve('#dist/bundle/password-worker.js')));
       this.worker.postMessage(work);
       return (await once(this.worker, 'message'))[0];
     } catch (error) {

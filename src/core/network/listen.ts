@@ -6,11 +6,10 @@ import type { Listener } from '../../settings/settings.js';
 
 /** Room for every client of a failed member to arrive at once. The kernel may cap it lower. */
 const ACCEPT_BACKLOG = 8192;
-const TLS_HANDSHAKE_MS = 10_000;
 
 export async function listen(at: Listener, log: Log, accept: (socket: Socket) => void): Promise<Server> {
   const server = at.tls
-    ? createTlsServer({ ...at.tls, noDelay: true, handshakeTimeout: TLS_HANDSHAKE_MS }, accept)
+    ? createTlsServer({ ...at.tls, noDelay: true }, accept)
     : createServer({ noDelay: true }, accept);
   server.on('tlsClientError', (error: Error & { reason?: string }, socket: Socket) => {
     if (error.reason) log.warn(`A TLS handshake on port ${at.port} failed: ${error.reason}`);

@@ -31,7 +31,7 @@ export class SqliteThread<Service extends { close(): unknown }> {
 
   start(): Running {
     if (this.running) return this.running;
-    const worker = new Worker(new URL(import.meta.resolve('#dist/src/history/db/worker.js')), {
+    const worker = new Worker(new URL(import.meta.resolve('#dist/bundle/history-worker.js')), {
       workerData: this.data,
       // Rows are short-lived, and the default nursery would hold on to 48 MB.
       resourceLimits: { maxYoungGenerationSizeMb: 6 },
