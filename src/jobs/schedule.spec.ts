@@ -49,8 +49,8 @@ test('groups whose runs never end cannot keep another group from running', () =>
 });
 
 test('however runs end, every job finishes, each lane in order and each group within its limit', () => {
-  const drafts = fc.array(fc.record({ group: fc.constantFrom('a', 'b'), lane: fc.nat(12).map(String) }), {
-    maxLength: 80,
+  const drafts = fc.array(fc.record({ group: fc.constantFrom('a', 'b'), lane: fc.nat(40).map(String) }), {
+    maxLength: 120,
     size: 'max',
   });
   const property = fc.property(

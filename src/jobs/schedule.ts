@@ -1,6 +1,6 @@
 import { runIdOf, type Job, type RunId } from './job.js';
 
-export const GROUP_RUNS_MAX = 8;
+export const GROUP_RUNS_MAX = 16;
 /** A group with nothing running may start one job even beyond this, so that stuck groups cannot starve the rest. */
 export const RUNS_MAX = 256;
 

@@ -17,7 +17,7 @@ const routes = {
   },
 };
 const server = createServer((request, response) => {
-  seen.push({ path: request.url, port: request.socket.remotePort });
+  seen.push({ path: request.url, port: request.socket.remotePort, headers: request.headers });
   routes[request.url](response);
 });
 const post = (path, timeoutMs = 600_000, host = '127.0.0.1') =>
@@ -29,6 +29,11 @@ afterAll(() => server.close().closeAllConnections());
 test('calls by name reach the server and share a connection', async () => {
   for (let round = 0; round < 2; round++) expect((await post('/ok', 600_000, 'localhost')).status).toBe(200);
   expect(seen.at(-1).port).toBe(seen.at(-2).port);
+});
+
+test('a user and password in the URL are sent as Basic authentication', async () => {
+  await post('/ok', 600_000, 'receiver:p%40ss@127.0.0.1');
+  expect(seen.at(-1).headers.authorization).toBe(`Basic ${btoa('receiver:p@ss')}`);
 });
 
 test('a redirect is reported and not followed', async () => {

@@ -35,11 +35,9 @@ export function linkByDataFolder(folder: string): MemberLink {
 
 /** Stays with one member until it fails, then tries the others in turn. */
 export class MemberClient implements Desk {
-  private current: number;
+  private current = 0;
 
-  constructor(private readonly links: readonly MemberLink[]) {
-    this.current = Math.floor(Math.random() * links.length);
-  }
+  constructor(private readonly links: readonly MemberLink[]) {}
 
   async status(): Promise<JobsStatus> {
     return JSON.parse(await this.ask('GET', '/v1/jobs')) as JobsStatus;

@@ -40,7 +40,7 @@ function fromAudit(entry: AuditEntry): Occurrence | [] {
   const data = {
     namespace,
     key: name,
-    version: entry.after?.version ?? null,
+    version: entry.version,
     previousVersion: entry.before?.version ?? null,
     revision: entry.revision,
     actor: entry.actor,
