@@ -4,6 +4,8 @@ import type { Values } from './keys.js';
 
 /** Nest announces every module and route; that is news only to someone debugging. */
 const FRAMEWORK = new Set(['NestFactory', 'InstanceLoader', 'RoutesResolver', 'RouterExplorer', 'NestApplication']);
+/** These log an error that stops the start and then throw it, and the command reports it in one line. */
+const RETHROWING = new Set(['ExceptionHandler', 'NestApplication']);
 
 interface LogRecord {
   time: string;
@@ -60,7 +62,7 @@ export class PinoLogger implements LoggerService {
   }
 
   error(message: unknown, ...rest: unknown[]): void {
-    this.write('error', message, rest);
+    this.write(RETHROWING.has(rest.at(-1) as string) ? 'debug' : 'error', message, rest);
   }
 
   debug(message: unknown, ...rest: unknown[]): void {
