@@ -1,10 +1,4 @@
-import {
-  BadRequestException,
-  StandardSchemaValidationPipe,
-  type DynamicModule,
-  type NestApplicationOptions,
-  type Type,
-} from '@nestjs/common';
+import { BadRequestException, type DynamicModule, type NestApplicationOptions, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, RouteHandlerMethod } from 'fastify';
@@ -12,9 +6,9 @@ import type { Settings } from '../settings/settings.js';
 import { BODY_BYTES_MAX, readBodiesByRoute } from './bodies.js';
 import { serveConsole } from './console-files.js';
 import { serveOpenApi } from './openapi.js';
-import { ProblemFilter, sendProblem } from './problem-document.js';
+import { ProblemFilter, refuseUnreadable, sendProblem } from './problem-document.js';
 import { RouteGuard } from './route.js';
-import { invalidInput } from './validation.js';
+import { validationPipe } from './validation.js';
 
 // A stored value may be HTML or a script, and must never run as one.
 const SECURITY_HEADERS = {
@@ -32,7 +26,9 @@ function createAdapter({ tls }: Settings['http']): FastifyAdapter {
     requestTimeout: REQUEST_TIMEOUT_MS,
     // Open streams would hold a shutdown up for ever.
     forceCloseConnections: true,
+    return503OnClosing: false,
     skipMiddie: true,
+    clientErrorHandler: refuseUnreadable,
     routerOptions: { maxParamLength: PARAMETER_LENGTH_MAX },
     frameworkErrors: (error: Error, _request: unknown, reply: unknown) =>
       sendProblem(new BadRequestException(error.message), (reply as FastifyReply).headers(SECURITY_HEADERS)),
@@ -64,7 +60,7 @@ export async function createHttpApplication(
     abortOnError: false,
   });
   application.useGlobalFilters(new ProblemFilter());
-  application.useGlobalPipes(new StandardSchemaValidationPipe({ exceptionFactory: invalidInput }));
+  application.useGlobalPipes(validationPipe);
 
   const fastify = application.getHttpAdapter().getInstance();
   fastify.addHook('onRequest', (_request, reply, done) => {

@@ -1,25 +1,21 @@
+import type { PipeTransform } from '@nestjs/common';
 import type { ZodType } from 'zod';
 import { Problem } from '../core/problem.js';
 
 const ISSUES_SHOWN_MAX = 10;
 
-interface Issue {
-  readonly message: string;
-  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
-}
-
-export function invalidInput(issues: readonly Issue[]): Problem {
-  const errors = issues.slice(0, ISSUES_SHOWN_MAX).map(({ message, path = [] }) => ({
-    field: path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.'),
-    message,
-  }));
-  const detail = errors.map(({ field, message }) => (field ? `${field}: ${message}` : message)).join('; ');
-  return new Problem('invalid', detail, { errors });
-}
-
-/** What `@Body({ schema })` and its kin do, for code that Nest does not call. */
-export function validate<Output>(schema: ZodType<Output>, input: unknown): Output {
+/** `name` is what an error calls the input as a whole. */
+export function validate<Output>(schema: ZodType<Output>, input: unknown, name = 'input'): Output {
   const parsed = schema.safeParse(input);
-  if (!parsed.success) throw invalidInput(parsed.error.issues);
-  return parsed.data;
+  if (parsed.success) return parsed.data;
+  const errors = parsed.error.issues
+    .slice(0, ISSUES_SHOWN_MAX)
+    .map(({ path, message }) => ({ field: path.join('.') || name, message }));
+  throw new Problem('invalid', errors.map(({ field, message }) => `${field}: ${message}`).join('; '), { errors });
 }
+
+/** Applies the zod schema of `@Body({ schema })`, `@Query` and `@Param`. */
+export const validationPipe: PipeTransform = {
+  transform: (value: unknown, { schema, type, data }) =>
+    schema ? validate(schema as ZodType, value, data ?? type) : value,
+};
