@@ -12,8 +12,11 @@ const SLASH = 0x2f;
 /** Unknown to clients, so that they cannot choose paths that collide. No order depends on it. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
+/** Looked up once: in a `vm` context, as under Jest, each use of a global is a slow call. */
+const { imul } = Math;
+
 function mix(hash: number, code: number): number {
-  const product = Math.imul(hash ^ code, 0x9e3779b1);
+  const product = imul(hash ^ code, 0x9e3779b1);
   return product ^ (product >>> 15);
 }
 

@@ -12,8 +12,8 @@ import { isDue, isRoot, QUOTA_ROOT, sessionOf, sizeOf, type Znode } from './znod
 export class Projection {
   private readonly committed: Nodes;
   private readonly quotaRoot: Slot;
-  private readonly nodes = new Overlay<string, Znode>();
-  private readonly sessions = new Overlay<SessionId, StoredSession>();
+  private readonly nodes = new Overlay<Znode>();
+  private readonly sessions = new Overlay<StoredSession>();
   /** Paths that each session may have gained, so that closing one need not search all that is in flight. */
   private readonly newEphemerals = new Map<SessionId, Queue<string>>();
   private readonly newEphemeralsInOrder = new Queue<{ readonly session: SessionId; readonly zxid: Zxid }>();
@@ -25,39 +25,38 @@ export class Projection {
 
   /** A copy, which the caller may change and then `stage`. */
   node(path: string): Znode | undefined {
-    return this.copyFrom(this.nodes.drafts.get(path), path);
+    return this.copyFrom(this.nodes.get(path), path);
   }
 
   /** As `node`, without the changes of the transaction being planned. */
   nodeBefore(path: string): Znode | undefined {
-    const draft = this.nodes.drafts.get(path);
+    const draft = this.nodes.get(path);
     return this.copyFrom(draft?.open ? draft.hides : draft, path);
   }
 
   has(path: string): boolean {
-    const draft = this.nodes.drafts.get(path);
+    const draft = this.nodes.get(path);
     return draft === undefined ? this.committed.find(path) !== NO_SLOT : draft.value !== null;
   }
 
   /** False if there is certainly no quota. Asked for every write. */
   mayHaveQuotas(): boolean {
-    return this.committed.childrenOf(this.quotaRoot).length > 0 || this.nodes.drafts.has(QUOTA_ROOT);
+    return this.committed.childrenOf(this.quotaRoot).length > 0 || this.nodes.get(QUOTA_ROOT) !== undefined;
   }
 
   children(path: string): string[] {
-    const { drafts } = this.nodes;
     const committed = this.tree.view.children(path);
     // A child cannot come or go without a draft of its parent.
-    if (!drafts.has(path)) return committed;
-    const names = committed.filter((name) => !drafts.has(childOf(path, name)));
-    for (const { key, value } of drafts.values()) {
+    if (!this.nodes.get(path)) return committed;
+    const names = committed.filter((name) => !this.nodes.get(childOf(path, name)));
+    for (const { key, value } of this.nodes.drafts()) {
       if (value !== null && key.startsWith(path) && parentOf(key) === path && !isRoot(key)) names.push(nameOf(key));
     }
     return names;
   }
 
   session(id: SessionId): StoredSession | undefined {
-    const draft = this.sessions.drafts.get(id);
+    const draft = this.sessions.isEmpty ? undefined : this.sessions.get(String(id));
     return draft === undefined ? this.tree.state.sessions.byId.get(id) : (draft.value ?? undefined);
   }
 
@@ -75,7 +74,7 @@ export class Projection {
   usage(top: string): Usage {
     const topSlot = this.committed.find(top);
     const usage = topSlot === NO_SLOT ? { count: 0, bytes: 0 } : this.committed.usageOf(topSlot);
-    for (const { key, value } of this.nodes.drafts.values()) {
+    for (const { key, value } of this.nodes.drafts()) {
       if (!isWithin(key, top)) continue;
       const slot = this.committed.find(key);
       usage.count += Number(value !== null) - Number(slot !== NO_SLOT);
@@ -87,14 +86,14 @@ export class Projection {
   dueNodes(nowMs: number, limit: number): string[] {
     const { committed } = this;
     const due: string[] = [];
-    for (const { key, value } of this.nodes.drafts.values()) {
+    for (const { key, value } of this.nodes.drafts()) {
       if (due.length < limit && value !== null && isDue(value, nowMs)) due.push(key);
     }
     for (const slot of committed.sweepable) {
       if (due.length >= limit) break;
       if (committed.childrenOf(slot).length > 0) continue;
       const node = committed.copyOf(slot);
-      if (isDue(node, nowMs) && !this.nodes.drafts.has(node.path)) due.push(node.path);
+      if (isDue(node, nowMs) && !this.nodes.get(node.path)) due.push(node.path);
     }
     return due;
   }
@@ -104,7 +103,7 @@ export class Projection {
   }
 
   stageSession(id: SessionId, stored: StoredSession | null, zxid: Zxid): void {
-    this.sessions.stage(id, stored, zxid);
+    this.sessions.stage(String(id), stored, zxid);
   }
 
   noteEphemeral(session: SessionId, path: string, zxid: Zxid): void {
@@ -136,7 +135,7 @@ export class Projection {
     }
   }
 
-  private copyFrom(draft: Draft<string, Znode> | undefined, path: string): Znode | undefined {
+  private copyFrom(draft: Draft<Znode> | undefined, path: string): Znode | undefined {
     if (draft !== undefined) return draft.value === null ? undefined : { ...draft.value };
     const slot = this.committed.find(path);
     return slot === NO_SLOT ? undefined : this.committed.copyOf(slot);
