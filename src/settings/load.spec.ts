@@ -166,6 +166,14 @@ describe('refusals name the cause', () => {
     await expect(load(lines)).rejects.toThrow(message);
   });
 
+  test('protection asked for by a variable counts too, and other variables are only named', async () => {
+    await expect(loadSettings({ environment: { ZABRA_QUORUM_AUTH_ENABLE_SASL: 'true' } })).rejects.toThrow(/SASL/);
+    const { notes } = await loadSettings({
+      environment: { ZABRA_GROUP: 'a', ZABRA_CLIENT_PORT: 'tcp://10.0.0.1:2181' },
+    });
+    expect(notes).toEqual(['These settings have no effect in Zabra: ZABRA_GROUP']);
+  });
+
   test('a file must say where the data is', async () => {
     await expect(loadFile('clientPort=2181')).rejects.toThrow(/does not set dataDir/);
   });

@@ -5,6 +5,8 @@ import { StartupError } from './startup-error.js';
 /** One setting as someone wrote it. */
 export interface Entry {
   readonly name: string;
+  /** The name with the prefixes that it was written with. */
+  readonly written: string;
   readonly value: string;
   /** Where it was written, for messages. */
   readonly origin: string;
@@ -33,9 +35,9 @@ export function refuseMisdecoded(value: string, origin: string): void {
 }
 
 /** JVM options may be pasted as they are: `-Dzookeeper.skipACL=yes` is `skipACL=yes`. */
-function entry(name: string, value: string, origin: string): Entry {
+function entry(name: string, value: string, origin: string, written = name.trim()): Entry {
   refuseMisdecoded(value, origin);
-  return { name: name.trim().replace(/^(-D)?(zookeeper\.)?/, ''), value: value.trim(), origin };
+  return { name: name.trim().replace(/^(-D)?(zookeeper\.)?/, ''), written, value: value.trim(), origin };
 }
 
 function parseProperties(content: string, path: string): Properties {
@@ -57,8 +59,10 @@ export function entriesOfFile(path: string, purpose: string): Entry[] {
 export function entriesOfEnvironment(environment: NodeJS.ProcessEnv): Entry[] {
   return Object.entries(environment).flatMap(([variable, value]) => {
     if (!variable.startsWith(VARIABLE_PREFIX) || !value) return [];
+    // Kubernetes sets ZABRA_CLIENT_PORT=tcp://... in every pod once a service is named zabra-client.
+    if (value.startsWith('tcp://')) return [];
     const name = variable.slice(VARIABLE_PREFIX.length).replace(/^SERVER_(?=\d+$)/, 'server.');
-    return entry(name, value, `the variable ${variable}`);
+    return entry(name, value, `the variable ${variable}`, variable);
   });
 }
 

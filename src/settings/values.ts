@@ -3,7 +3,7 @@ import type { Entry } from './sources.js';
 import { StartupError } from './startup-error.js';
 
 /** Case and punctuation do not tell keys apart, so `HTTP_PORT` and `httpport` both mean `httpPort`. */
-const spelling = (name: string): string => name.toLowerCase().replace(/[._-]/g, '');
+export const spelling = (name: string): string => name.toLowerCase().replace(/[._-]/g, '');
 
 const NAMES = new Map(Object.keys(KEYS).map((name) => [spelling(name), name as KeyName]));
 

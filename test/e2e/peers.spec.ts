@@ -21,7 +21,7 @@ test('a member with another clusterSecret, or with none, is refused and told why
     await run.untilOutput(/waiting for a quorum/);
     expect((await stranger.http('GET', '/readyz', { token: null })).status).toBe(503);
     expect((await stranger.http('GET', '/readyz?stale', { token: null })).status).toBe(503);
-    await stranger.kill();
+    expect(await stranger.stop()).toBe(0);
   }
   expect(one.output + two.output + stranger.output).not.toMatch(/the-secret/);
   await ensemble.close();

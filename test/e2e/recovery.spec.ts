@@ -44,7 +44,7 @@ test('kill -9 of the leader and then of all members, with writes running, loses 
 test('old files are purged, and members that the log no longer reaches catch up by snapshot', async () => {
   const leader = await ensemble.leader();
   const [behind, wiped] = await ensemble.followers();
-  await behind.kill();
+  expect(await behind.stop()).toBe(0);
   const known = new Set([...segmentsOf(leader), ...snapshotsOf(leader)]);
   let rounds = 0;
   const valueOf = (round: number) => `${round}`.padEnd(20_000);

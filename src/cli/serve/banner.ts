@@ -40,7 +40,7 @@ export function describePlaces(members: readonly Settings[]): string {
 
 export function describeReady(member: Settings, login: Login | null): string {
   const lines = login
-    ? [row('Administrator', login.username), row('Password', `${login.password}   (shown only this once)`)]
+    ? ['', row('Administrator', login.username), row('Password', `${login.password}   (shown only this once)`)]
     : [];
   const command = ownCommand(['status', '--data-dir', dirname(member.dataDir)]);
   return [...lines, '', 'Zabra is ready. Try:', `  ${command}`, ''].join('\n');
