@@ -34,7 +34,7 @@ export class Backfill implements OnModuleDestroy {
       );
     this.fetch = { audit: define('audit'), timeline: define('timeline') };
     feed.onStored(() => {
-      if (feed.mayHaveGaps) this.chore.ask();
+      if (feed.hasHoles) this.chore.ask();
     });
     store.listen({ committed: () => undefined, reset: () => this.chore.ask() });
     store.onStatus(() => this.chore.ask());

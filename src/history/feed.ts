@@ -5,16 +5,16 @@ import { Problem } from '../core/problem.js';
 import { ZnodeStore, type Commit } from '../core/znode-store.js';
 import { Backlog, BACKLOG_BYTES_MAX } from './backlog.js';
 import { HistoryDatabase } from './database.js';
-import type { Arrival, SaltedValue, Slice, Stream, StreamRanges } from './db/rows.js';
+import { STREAMS, type Arrival, type SaltedValue, type Slice, type Stream, type StreamRanges } from './db/rows.js';
 import type { Holding } from './db/writer.js';
 import { without, type Range } from './ranges.js';
 import { AUDIT_TOPIC, decodeAuditNote, TIMELINE_TOPIC, type CarriedValue } from './records.js';
-import { lineageOf, lostRanges } from './tree-state.js';
+import { lineageOf, lostRanges, owedRange } from './tree-state.js';
 
 /** Unless somebody waits, records gather this long, so that SQLite's fsync seldom competes with the log's. */
 const GATHER_MS = 50;
 const RETRY_MS = 1000;
-const QUERY_WAIT_MS = 3000;
+const QUERY_WAIT_MS = 4000;
 
 interface Waiter {
   readonly entries: number;
@@ -55,8 +55,11 @@ export class HistoryFeed {
   }
 
   /** Records that were dropped leave a hole, or a late start, in what the file holds. */
-  get mayHaveGaps(): boolean {
-    return Object.values(this.held).some((ranges) => ranges.some(({ first }) => first > 1));
+  get hasHoles(): boolean {
+    return STREAMS.some((stream) => {
+      const stored = { ...owedRange(this.store.tree, stream), last: this.held[stream].at(-1)?.last ?? 0 };
+      return this.gapsIn(stream, stored).length > 0;
+    });
   }
 
   /** Calls `listener` after each batch is stored, and after the tree was replaced. */
@@ -81,11 +84,15 @@ export class HistoryFeed {
   /** The parts of `range` that the file lacks once it has settled, but for those given up as lost. */
   async lacking(stream: Stream, range: Range): Promise<Range[]> {
     await this.settled();
-    return without(range, [...this.held[stream], ...lostRanges.read(this.store.tree)[stream]]);
+    return this.gapsIn(stream, range);
   }
 
   async adopt(slice: Slice): Promise<void> {
     this.note(await this.database.writer.call('adopt', slice));
+  }
+
+  private gapsIn(stream: Stream, range: Range): Range[] {
+    return without(range, [...this.held[stream], ...lostRanges.read(this.store.tree)[stream]]);
   }
 
   private take({ notes }: Commit): void {
@@ -137,10 +144,12 @@ export class HistoryFeed {
     if (this.writing || lineage === null) return;
     this.writing = true;
     const batch = [this.entries.takeBatch(), this.events.takeBatch()] as const;
-    const [entries, events] = [this.entries.removed, this.events.removed];
+    const taken = { audit: this.entries.removed, timeline: this.events.removed };
     while (!(await this.append(lineage, ...batch))) await delay(RETRY_MS, undefined, { ref: false });
     this.lineage = lineage;
     this.writing = false;
+    const entries = this.skipIfStored('audit', this.entries) ?? taken.audit;
+    const events = this.skipIfStored('timeline', this.events) ?? taken.timeline;
     for (const waiter of this.waiters) {
       if (waiter.entries > entries || waiter.events > events) break;
       this.waiters.delete(waiter);
@@ -150,6 +159,13 @@ export class HistoryFeed {
     if (isUrgent) void this.write();
     else if (this.hasWork()) this.writeSoon();
     for (const listener of this.listeners) listener();
+  }
+
+  /** A replay of the log brings mostly what the file has, and that need not travel to the worker to be ignored. */
+  private skipIfStored(stream: Stream, backlog: Backlog<unknown>): number | undefined {
+    if (backlog.bytes === 0 || this.gapsIn(stream, owedRange(this.store.tree, stream)).length > 0) return undefined;
+    while (backlog.bytes > 0) backlog.takeBatch();
+    return backlog.removed;
   }
 
   private async append(lineage: string, entries: Arrival[], events: string[]): Promise<boolean> {

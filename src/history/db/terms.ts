@@ -39,8 +39,9 @@ const nameFacet = (name: string): string => facet('name', name.replace(/\/$/, ''
 export const windowTerm = (sequence: number): string => facet('window', String(Math.floor(sequence / WINDOW_ENTRIES)));
 
 function startsOf(word: string): string[] {
-  let start = '';
-  return Array.from(word.slice(0, 2 * WORD_LENGTH_MAX), (letter) => (start += letter)).slice(0, WORD_LENGTH_MAX);
+  const starts: string[] = [];
+  for (const letter of word) if (starts.push((starts.at(-1) ?? '') + letter) === WORD_LENGTH_MAX) break;
+  return starts;
 }
 
 export function termsOf(entry: AuditBody): string {

@@ -17,7 +17,7 @@ import {
 import { termsOf } from './terms.js';
 
 const NOTHING: StreamRanges = { audit: [], timeline: [] };
-const INSERT_ROWS_MAX = 100;
+const INSERT_ROWS_MAX = 25;
 const DELETE_ROWS_MAX = 2000;
 
 export interface Holding {
@@ -146,10 +146,12 @@ const unheld = <Row extends { sequence: number }>(rows: Row[], held: readonly Ra
 
 function addAuditRows(rows: Rows, { body, before, after }: Arrival): void {
   const { sequence, revision, timeMs, target, config } = JSON.parse(body) as AuditBody;
-  const shared = { sequence, revision, timeMs, body };
   const own = config ? undefined : after;
   rows.entries.push({
-    ...shared,
+    sequence,
+    revision,
+    timeMs,
+    body,
     hash: hashOf(body),
     beforeSalt: before?.salt ?? null,
     beforeValue: before?.bytes ?? null,
@@ -157,21 +159,34 @@ function addAuditRows(rows: Rows, { body, before, after }: Arrival): void {
     afterValue: own?.bytes ?? null,
   });
   if (!config) return;
-  const name = { namespace: target.namespace as string, key: target.name, version: config.version };
-  rows.versions.push({ ...shared, ...name, salt: after?.salt ?? null, value: after?.bytes ?? null });
+  rows.versions.push({
+    sequence,
+    revision,
+    timeMs,
+    body,
+    namespace: target.namespace as string,
+    key: target.name,
+    version: config.version,
+    salt: after?.salt ?? null,
+    value: after?.bytes ?? null,
+  });
 }
 
-/** A row that is there although its range is not held was planted, and must not stop or replace the real one. */
-async function insert<Row extends object>(
-  manager: EntityManager,
-  entity: EntitySchema<Row>,
-  rows: Row[],
-): Promise<void> {
-  const columns = Object.keys(entity.options.columns);
+/**
+ * TypeORM's insert builder takes longer than SQLite does to store the rows, so the statement is made from the entity.
+ * It replaces, because a row that is there although its range is not held was not put there by this writer.
+ */
+async function insert<Row>(manager: EntityManager, { options }: EntitySchema<Row>, rows: Row[]): Promise<void> {
+  const columns = Object.keys(options.columns) as (keyof Row & string)[];
+  const tuple = `(${columns.map(() => '?').join()})`;
   for (let at = 0; at < rows.length; at += INSERT_ROWS_MAX) {
     const chunk = rows.slice(at, at + INSERT_ROWS_MAX);
-    const builder = manager.createQueryBuilder().insert().into(entity).values(chunk);
-    await builder.orUpdate(columns, ['sequence']).updateEntity(false).execute();
+    const values: unknown[] = [];
+    for (const row of chunk) for (const column of columns) values.push(row[column]);
+    await manager.query(
+      `REPLACE INTO ${options.name} (${columns.join()}) VALUES ${chunk.map(() => tuple).join()}`,
+      values,
+    );
   }
 }
 
