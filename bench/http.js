@@ -1,0 +1,144 @@
+// Times config, the registry and the watch stream on three members, through a follower. Needs Linux and wrk.
+// Usage: npm run build && node bench/http.js [seconds a case] [pattern of case names]
+import { execFile, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { get } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+
+const SECONDS = Number(process.argv[2] ?? 3);
+const ONLY = new RegExp(process.argv[3] ?? '');
+const FIRST_PORT = 19_400;
+const LARGE = 10_000;
+const STREAMS = 5000;
+
+const folder = mkdtempSync(join(tmpdir(), 'zabra-bench-'));
+const token = randomBytes(24).toString('hex');
+const headers = { authorization: `Bearer ${token}` };
+const portOf = (id, offset) => FIRST_PORT + id * 4 + offset;
+const urlOf = (id) => `http://127.0.0.1:${portOf(id, 1)}`;
+
+function startMember(id) {
+  const dataDir = join(folder, `${id}`);
+  mkdirSync(dataDir);
+  writeFileSync(join(dataDir, 'myid'), `${id}`);
+  const servers = [1, 2, 3].map((peer) => `server.${peer}=127.0.0.1:${portOf(peer, 2)}:${portOf(peer, 3)}`);
+  const own = [`dataDir=${dataDir}`, `clientPort=${portOf(id, 0)}`, `httpPort=${portOf(id, 1)}`];
+  writeFileSync(`${dataDir}.cfg`, [...own, 'clientPortAddress=127.0.0.1', ...servers].join('\n'));
+  const env = { ...process.env, ZABRA_ADMIN_TOKEN: token };
+  const child = spawn(process.execPath, ['bin/zabra', 'serve', `${dataDir}.cfg`], {
+    env,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const ready = new Promise((resolve, reject) => {
+    child.stdout.on('data', (text) => text.includes('Zabra is ready') && resolve());
+    child.on('exit', () => reject(new Error(`Member ${id} stopped`)));
+  });
+  return { id, child, ready };
+}
+
+/** The main thread's and all other threads', in microseconds. */
+function cpuOf({ child: { pid } }) {
+  const of = (thread) => parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000;
+  const all = readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + of(thread), 0);
+  return { main: of(pid), all };
+}
+
+const members = [1, 2, 3].map(startMember);
+let follower;
+
+async function call(method, path, body) {
+  const response = await fetch(urlOf(follower.id) + path, { method, body, headers });
+  const text = await response.text();
+  if (!response.ok) throw new Error(text);
+  return text;
+}
+
+async function fill(count, request) {
+  let next = 0;
+  const worker = async () => {
+    while (next < count) await call('PUT', ...request(next++));
+  };
+  await Promise.all(Array.from({ length: 64 }, worker));
+}
+
+/** `work` returns how many requests it made. It runs twice, first to warm the members up. */
+async function measure(name, work) {
+  if (!ONLY.test(name)) return;
+  await work();
+  const [before, startMs] = [members.map(cpuOf), performance.now()];
+  const count = await work();
+  const rate = Math.round((count * 1000) / (performance.now() - startMs));
+  const spent = members
+    .map(cpuOf)
+    .map(({ main, all }, at) => ({ main: main - before[at].main, all: all - before[at].all }));
+  const own = spent[members.indexOf(follower)].main / count;
+  const total = spent.reduce((sum, { all }) => sum + all, 0) / count;
+  const figures = [`${rate}/s`, `${own.toFixed(1)} µs`, `${total.toFixed(1)} µs`].map((text) => text.padStart(14));
+  console.log(name.padEnd(44) + figures.join(''));
+}
+
+/** `body` is a Lua expression, in which `n` counts the requests. */
+function load(name, method, path, body = 'nil', connections = 64) {
+  const script = join(folder, 'request.lua');
+  return measure(name, async () => {
+    writeFileSync(script, `n = 0\nfunction request() n = n + 1 return wrk.format("${method}", nil, nil, ${body}) end`);
+    const options = ['-t1', `-c${connections}`, `-d${SECONDS}s`, '-s', script, '-H', `Authorization: Bearer ${token}`];
+    const { stdout } = await promisify(execFile)('wrk', [...options, urlOf(follower.id) + path]);
+    if (stdout.includes('Non-2xx')) throw new Error(`${name}: ${stdout}`);
+    return Number(/(\d+) requests in/.exec(stdout)[1]);
+  });
+}
+
+async function fanOut(name) {
+  if (!ONLY.test(name)) return;
+  let onEvent;
+  const streams = [];
+  while (streams.length < STREAMS) {
+    const [response] = await once(get(`${urlOf(follower.id)}/v1/watch/default?config=fan`, { headers }), 'response');
+    streams.push(response.on('data', (chunk) => chunk.includes('event: change') && onEvent()));
+  }
+  await measure(name, async () => {
+    for (let round = 0; round < 10; round++) {
+      let left = STREAMS;
+      const delivered = new Promise((resolve) => (onEvent = () => --left === 0 && resolve()));
+      await Promise.all([delivered, call('PUT', '/v1/config/default/fan', 'x'.repeat(100))]);
+    }
+    return 10 * STREAMS;
+  });
+  await load(`${name}: publish of another key`, 'PUT', '/v1/config/default/other', '"x"');
+  for (const stream of streams) stream.destroy();
+}
+
+try {
+  await Promise.all(members.map(({ ready }) => ready));
+  follower = members[0];
+  if (JSON.parse(await call('GET', '/v1/cluster')).leaderId === follower.id) follower = members[1];
+  const registration = JSON.stringify({ address: '10.0.0.1', port: 80, ttlMs: 3_600_000, metadata: { zone: 'east' } });
+  await call('PUT', '/v1/config/default/small', 'x'.repeat(100));
+  await call('PUT', '/v1/config/default/large', 'x'.repeat(1_000_000));
+  await fill(LARGE, (n) => [`/v1/config/default/many/${n}`, 'x'.repeat(100)]);
+  const services = { small: 3, large: LARGE };
+  for (const [name, count] of Object.entries(services))
+    await fill(count, (n) => [`/v1/services/default/${name}/${n}`, registration]);
+
+  console.log(''.padEnd(44) + ['rate', 'its thread', 'all members'].map((text) => text.padStart(14)).join(''));
+  await load('config read, 100 B', 'GET', '/v1/config/default/small');
+  await load('config read, 1 MB', 'GET', '/v1/config/default/large', 'nil', 8);
+  await load(`key list, 100 of ${LARGE}`, 'GET', '/v1/config/default?after=many/5');
+  await load('publish, 100 B', 'PUT', '/v1/config/default/small', 'string.rep("x", 100)');
+  for (const [name, count] of Object.entries(services)) {
+    const path = `/v1/services/default/${name}`;
+    await load(`discovery, ${count} instances`, 'GET', path, 'nil', name === 'large' ? 8 : 64);
+    await load(`heartbeat, one of ${count}`, 'PUT', `${path}/0`, `'${registration}'`);
+    await load(`update, one of ${count}`, 'PUT', `${path}/1`, `'{"address":"h","port":' .. n % 60000 + 1 .. '}'`);
+  }
+  await fanOut(`${STREAMS} streams`);
+  await load('publish, 1 MB', 'PUT', '/v1/config/default/large', 'string.rep("x", 1000000)', 2);
+} finally {
+  await Promise.all(members.map(({ child }) => child.kill('SIGKILL') && once(child, 'exit')));
+  rmSync(folder, { recursive: true });
+}
