@@ -55,6 +55,7 @@ interface Proposal {
 export class TreeRig {
   readonly planner: Planner;
   readonly inFlight: Proposal[] = [];
+  readonly warnings: string[] = [];
   timeMs = 1_000_000;
   private zxid: number;
 
@@ -62,7 +63,7 @@ export class TreeRig {
     readonly tree = new Tree(ALL_FEATURES),
     hook = NO_HOOK,
   ) {
-    this.planner = new Planner(tree, hook);
+    this.planner = new Planner(tree, hook, (message) => this.warnings.push(message));
     this.zxid = Math.max(tree.zxid, zxidOf(1, 0));
   }
 

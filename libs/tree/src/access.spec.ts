@@ -187,8 +187,11 @@ describe('the three parts of the tree', () => {
     expect(writes.map((request) => root.error(request))).toEqual(writes.map(() => NoAuth));
   });
 
-  test('the container parents of a read-only node stay open', () => {
-    put('/services/orders/one', { readOnly: true, containerParents: true });
-    expect(rig.connect().error(create('/services/orders/two'))).toBe(Ok);
-  });
+  test.each(['/services', '/zabra/namespaces/prod/services'])(
+    'clients register beside a read-only node in %s',
+    (registry) => {
+      put(`${registry}/orders/one`, { readOnly: true, containerParents: true });
+      expect(rig.connect().error(create(`${registry}/orders/two`))).toBe(Ok);
+    },
+  );
 });

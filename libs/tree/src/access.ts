@@ -20,12 +20,12 @@ export function grantsRead({ principal }: Caller, path: string): boolean {
 }
 
 export function grantsWrite({ principal }: Caller, path: string): boolean {
-  return !isReachable(path) || (!isPublished(path) && principal.mayWrite(path));
+  return !isReachable(path) || (path !== PUBLISHED_ROOT && principal.mayWrite(path));
 }
 
 /** Clients check and create the parents of their nodes, also those above what their account is granted. */
 export const leadsToGrant = ({ principal }: Caller, path: string): boolean =>
-  inUsersTree(path) && principal.leadsTo(path);
+  isReachable(path) && path !== PUBLISHED_ROOT && principal.leadsTo(path);
 
 export function aclAllows(options: TreeOptions, acl: Acl, permissions: number, caller: Caller): boolean {
   return options.skipAcl || acl.allows(permissions, caller);

@@ -2,7 +2,7 @@ import { ByteWriter, invariant, type Zxid } from '#base';
 import { type ErrorCode, parentOf } from '#protocol';
 import type { Acl } from './acl.js';
 import type { Projection } from './projection.js';
-import { Quotas } from './quotas.js';
+import type { Quotas } from './quotas.js';
 import { type StoredSession, withTimeout } from './sessions.js';
 import { Step } from './steps.js';
 import type { Change, SessionId } from './transaction.js';
@@ -15,16 +15,16 @@ import { changeOf, type Data, newZnode, nextVersion, NodeKind, sizeOf, type Znod
 export class Edits {
   zxid: Zxid = 0;
   timeMs = 0;
-  readonly quotas: Quotas;
   private out = new ByteWriter();
   /** Where the transaction starts in `out`; -1 between transactions. */
   private start = -1;
   private follower: { covers(path: string): boolean } | null = null;
   private changes: Change[] | null = null;
 
-  constructor(readonly projection: Projection) {
-    this.quotas = new Quotas(projection);
-  }
+  constructor(
+    readonly projection: Projection,
+    readonly quotas: Quotas,
+  ) {}
 
   begin(zxid: Zxid, timeMs: number, out: ByteWriter): void {
     this.zxid = zxid;
@@ -48,7 +48,9 @@ export class Edits {
   commit(): void {
     for (const path of this.quotas.takeChanged()) {
       const node = this.projection.node(path);
-      if (node !== undefined) this.step(Step.QuotaUsage).text(path).binary(node.data);
+      if (node === undefined) continue;
+      this.step(Step.QuotaUsage).text(path).binary(node.data);
+      this.quotas.checkSoftLimits(node, this.timeMs);
     }
     this.projection.commit();
     this.start = -1;

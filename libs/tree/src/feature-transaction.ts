@@ -1,6 +1,5 @@
 import type { Zxid } from '#base';
 import { ErrorCode, isWithin, parentOf, pathProblem, ZnodeError } from '#protocol';
-import { isPublished } from './access.js';
 import { Acl } from './acl.js';
 import type { Edits } from './edits.js';
 import type { Projection } from './projection.js';
@@ -63,13 +62,12 @@ export class FeatureTransaction implements Transaction {
       if (session === undefined || session === sessionOf(node)) return this.edits.setData(NO_ANSWER, node, data);
       this.delete(node);
     }
-    const parent = this.makeParents(
-      path,
-      containerParents ? NodeKind.Container : NodeKind.Persistent,
-      readOnly && !containerParents,
-    );
+    const acl = readOnly ? Acl.LOCKED : Acl.OPEN;
+    const parent = containerParents
+      ? this.makeParents(path, NodeKind.Container, Acl.OPEN)
+      : this.makeParents(path, NodeKind.Persistent, acl);
     const kind = session ? NodeKind.Ephemeral : NodeKind.Persistent;
-    this.edits.create(NO_ANSWER, parent, path, data, aclFor(path, readOnly), kind, session ?? 0);
+    this.edits.create(NO_ANSWER, parent, path, data, acl, kind, session ?? 0);
   }
 
   remove(path: string, pruneBelow?: string): void {
@@ -103,7 +101,7 @@ export class FeatureTransaction implements Transaction {
   }
 
   /** Returns the parent of `path`. */
-  private makeParents(path: string, kind: NodeKind, readOnly = false): Znode {
+  private makeParents(path: string, kind: NodeKind, acl: Acl): Znode {
     const missing: string[] = [];
     let above = parentOf(path);
     for (; !this.has(above); above = parentOf(above)) missing.push(above);
@@ -112,14 +110,12 @@ export class FeatureTransaction implements Transaction {
       throw new ZnodeError(ErrorCode.NoChildrenForEphemerals, path, `${above} is ephemeral and cannot have children`);
     }
     for (const next of missing.reverse()) {
-      this.edits.create(NO_ANSWER, parent, next, '', aclFor(next, readOnly), kind, 0);
+      this.edits.create(NO_ANSWER, parent, next, '', acl, kind, 0);
       parent = this.projection.node(next)!;
     }
     return parent;
   }
 }
-
-const aclFor = (path: string, readOnly = false): Acl => (readOnly || isPublished(path) ? Acl.LOCKED : Acl.OPEN);
 
 function privatePathProblem(path: string): string | null {
   if (path.endsWith('/') || path.includes('//')) return 'a path must not hold an empty name';

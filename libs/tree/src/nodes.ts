@@ -29,11 +29,6 @@ const INT_FIELDS = 6;
 
 const NO_SLOTS: readonly Slot[] = [];
 
-export interface Usage {
-  count: number;
-  bytes: number;
-}
-
 /** The committed znodes, in columns by slot. It checks nothing and tells nobody, but for a running snapshot. */
 export class Nodes {
   readonly index = new PathIndex();
@@ -121,17 +116,15 @@ export class Nodes {
     };
   }
 
-  /** The nodes and data bytes of a subtree, its top included. */
-  usageOf(top: Slot): Usage {
-    const usage = { count: 1, bytes: sizeOf(this.dataOf(top)) };
+  /** Visits a whole subtree, its top included. */
+  walk(top: Slot, visit: (slot: Slot) => void): void {
+    visit(top);
     for (const parents = [top]; parents.length > 0;) {
       for (const slot of this.childrenOf(parents.pop()!)) {
-        usage.count++;
-        usage.bytes += sizeOf(this.dataOf(slot));
+        visit(slot);
         if (this.children.get(slot) !== undefined) parents.push(slot);
       }
     }
-    return usage;
   }
 
   writeStat(slot: Slot, out: ByteWriter): void {

@@ -6,6 +6,7 @@ import { ClientWrites } from './client-writes.js';
 import { Edits } from './edits.js';
 import { FeatureTransaction } from './feature-transaction.js';
 import { Projection } from './projection.js';
+import { Quotas } from './quotas.js';
 import { NO_ANSWER } from './steps.js';
 import type { Change, SessionId, Transaction } from './transaction.js';
 import type { Tree } from './tree.js';
@@ -37,9 +38,10 @@ export class Planner {
   constructor(
     private readonly tree: Tree,
     private readonly hook: PlanHook,
+    warn: (message: string) => void = () => {},
   ) {
     this.projection = new Projection(tree);
-    this.edits = new Edits(this.projection);
+    this.edits = new Edits(this.projection, new Quotas(this.projection, warn));
     this.writes = new ClientWrites(this.edits, tree.options);
     this.transaction = new FeatureTransaction(this.edits);
   }

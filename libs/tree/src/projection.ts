@@ -1,6 +1,6 @@
 import { Queue, type Zxid } from '#base';
 import { childOf, isWithin, nameOf, parentOf } from '#protocol';
-import type { Nodes, Usage } from './nodes.js';
+import type { Nodes } from './nodes.js';
 import { type Draft, Overlay } from './overlay.js';
 import { NO_SLOT, type Slot } from './path-index.js';
 import type { StoredSession } from './sessions.js';
@@ -71,9 +71,15 @@ export class Projection {
   }
 
   /** Walks the subtree. */
-  usage(top: string): Usage {
+  usage(top: string): { count: number; bytes: number } {
     const topSlot = this.committed.find(top);
-    const usage = topSlot === NO_SLOT ? { count: 0, bytes: 0 } : this.committed.usageOf(topSlot);
+    const usage = { count: 0, bytes: 0 };
+    if (topSlot !== NO_SLOT) {
+      this.committed.walk(topSlot, (slot) => {
+        usage.count++;
+        usage.bytes += sizeOf(this.committed.dataOf(slot));
+      });
+    }
     for (const { key, value } of this.nodes.drafts()) {
       if (!isWithin(key, top)) continue;
       const slot = this.committed.find(key);

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Zxid } from '#base';
 import { inUsersTree } from './access.js';
 import type { Projection } from './projection.js';
@@ -6,9 +7,12 @@ import { type Data, QUOTA_ROOT, type Znode } from './znode.js';
 const LIMITS = '/zookeeper_limits';
 const USAGE = '/zookeeper_stats';
 const UNSET = -1;
+const WARNING_INTERVAL_MS = 60_000;
 
 /** Clients write these nodes, so only so much of one is parsed for each write. */
 const FIGURES_CHARS_MAX = 1024;
+
+const NONE: readonly string[] = [];
 
 /** The named numbers in a quota's node, as in `count=5,bytes=-1=;byteHardLimit=900`. */
 class Figures {
@@ -34,8 +38,12 @@ const formatUsage = (count: number, bytes: number): string => `count=${count},by
  */
 export class Quotas {
   private readonly changedUsage = new Set<string>();
+  private readonly warnedAtMs = new LRUCache<string, number>({ max: 1024 });
 
-  constructor(private readonly projection: Projection) {}
+  constructor(
+    private readonly projection: Projection,
+    private readonly warn: (message: string) => void,
+  ) {}
 
   /** Whether this growth at `path` passes a hard limit. As in ZooKeeper, earlier parts of a multi do not count. */
   forbids(path: string, count: number, bytes: number): boolean {
@@ -68,6 +76,21 @@ export class Quotas {
     return paths;
   }
 
+  /** A soft limit refuses nothing: passing it is only logged. */
+  checkSoftLimits({ path, data }: Znode, timeMs: number): void {
+    if (timeMs < (this.warnedAtMs.get(path) ?? -Infinity) + WARNING_INTERVAL_MS) return;
+    const quota = path.slice(0, -USAGE.length);
+    const limits = new Figures(this.projection.node(quota + LIMITS)?.data ?? null);
+    const usage = new Figures(data);
+    const passed = ['count', 'bytes'].find((name) => limits.get(name) > UNSET && usage.get(name) > limits.get(name));
+    if (passed === undefined) return;
+    this.warnedAtMs.set(path, timeMs);
+    const top = quota.slice(QUOTA_ROOT.length);
+    this.warn(
+      `${top} is over its soft quota: ${passed}=${usage.get(passed)}, where the limit is ${limits.get(passed)}`,
+    );
+  }
+
   private measure(usagePath: string, zxid: Zxid): void {
     const top = usagePath.slice(QUOTA_ROOT.length, -USAGE.length);
     const { count, bytes } = inUsersTree(top) ? this.projection.usage(top) : { count: 0, bytes: 0 };
@@ -94,5 +117,3 @@ export class Quotas {
     return nearest;
   }
 }
-
-const NONE: readonly string[] = [];

@@ -118,9 +118,11 @@ export class Reads {
   private countDescendants(path: string, caller: Caller, out: ByteWriter): ErrorCode {
     const slot = this.open(path, caller);
     if (slot < 0) return slot as ErrorCode;
+    let count = 0;
+    if (path === '' || path === '/') count = this.nodes.totals.count;
+    else this.nodes.walk(slot, () => count++);
     // To ZooKeeper, `/` lies below the root's other name, the empty string.
-    if (path === '') out.int(this.nodes.totals.count);
-    else out.int((path === '/' ? this.nodes.totals : this.nodes.usageOf(slot)).count - 1);
+    out.int(path === '' ? count : count - 1);
     return ErrorCode.Ok;
   }
 

@@ -199,6 +199,17 @@ describe('quotas', () => {
     expect(usage()).toMatchObject({ data: Buffer.from('count=1,bytes=1'), stat: { version: 0 } });
   });
 
+  test('passing a soft limit is logged once a minute, and refuses nothing', () => {
+    setQuota('count=1,bytes=-1');
+    for (const path of ['/a/b', '/a/c', '/a/d']) {
+      client.ok(create(path));
+      rig.timeMs += 30_000;
+    }
+    expect(rig.warnings).toEqual(
+      [2, 4].map((count) => `/a is over its soft quota: count=${count}, where the limit is 1`),
+    );
+  });
+
   test('a hard limit counts the writes in flight', () => {
     setQuota('count=-1,bytes=-1=;byteHardLimit=9;countHardLimit=2');
     rig.propose(client.plan(create('/a/b')));

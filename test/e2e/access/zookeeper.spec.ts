@@ -45,7 +45,7 @@ const PLACES = {
 type Place = keyof typeof PLACES;
 
 const ALL = Object.keys(PLACES) as Place[];
-const WRITABLE: Place[] = ['znode', 'service'];
+const WRITABLE: Place[] = ['znode', 'service', 'prodService'];
 
 let member: Member;
 let admin: WireClient;
@@ -64,7 +64,7 @@ beforeAll(async () => {
   const instance = { address: '127.0.0.1', port: 80, ttlMs: 120_000 };
   await ok(member.http('PUT', '/v1/services/prod/orders/one', { body: instance }));
   admin = await connectAs(member, 'admin', member.adminToken);
-  for (const path of ['/services', ...WRITABLE.map((place) => PLACES[place])]) await admin.create(path);
+  for (const path of ['/services', PLACES.znode, PLACES.service]) await admin.create(path);
 });
 
 test('the walk knows every operation of the protocol', () => {
@@ -80,7 +80,7 @@ test.each<[string, object[] | null, Place[], Place[]]>([
   ['approver', [{ role: 'approver' }], ALL, []],
   ['administrator', [{ role: 'administrator' }], ALL, WRITABLE],
   ['worker', [{ role: 'worker' }], [], []],
-  ['prod', [{ role: 'editor', namespace: 'prod' }], ['prodService', 'prodConfig'], []],
+  ['prod', [{ role: 'editor', namespace: 'prod' }], ['prodService', 'prodConfig'], ['prodService']],
   ['billing', [{ role: 'editor', config: 'billing', service: 'order', znode: '/wal' }], [], []],
 ])('every operation as %s', async (name, grants, readable, writable) => {
   const client = grants

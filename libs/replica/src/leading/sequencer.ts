@@ -49,7 +49,7 @@ export class Sequencer implements LeaderListener {
     private readonly context: SequencerContext,
     readonly leadership: Leadership,
   ) {
-    this.planner = new Planner(context.tree, context.application.hook);
+    this.planner = new Planner(context.tree, context.application.hook, (text) => context.environment.log.warn(text));
     // Renewals are not replicated, so a new leader cannot know who was alive a moment ago: all get a whole timeout.
     for (const session of context.tree.sessions()) this.sessionOpened(session);
     context.turn.request();
