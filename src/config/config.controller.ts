@@ -33,7 +33,10 @@ type KeyRequest = FastifyRequest<{ Params: { namespace: string; '*': string }; B
 const ANY_BYTES = { schema: { type: 'string', format: 'binary' } };
 
 const refOf = ({ params }: KeyRequest): KeyRef => ({ namespace: params.namespace, key: params['*'] });
-const editOf = (request: KeyRequest): KeyEdit => ({ ...refOf(request), ...conditionOf(request.headers) });
+function editOf({ params, headers }: KeyRequest): KeyEdit {
+  const { match, noneMatch } = conditionOf(headers);
+  return { namespace: params.namespace, key: params['*'], match, noneMatch };
+}
 const answerOf = ({ result, revision }: Committed<number>): Published => ({
   version: result,
   revision: String(revision),
@@ -95,7 +98,7 @@ export class ConfigController {
   @ApiOkResponse({ standardSchema: Published })
   async publish(request: KeyRequest, reply: FastifyReply): Promise<Published> {
     const { format, description } = validate(PublishQuery, request.query);
-    const publication = { ...editOf(request), value: request.body ?? NO_BYTES, format, description };
+    const publication = Object.assign(editOf(request), { value: request.body ?? NO_BYTES, format, description });
     const committed = await this.writer.publish(publication, request.caller.origin);
     reply.header('etag', etagOf(committed.result));
     return answerOf(committed);

@@ -51,7 +51,8 @@ export class RegistryIndex {
       if (!ref) continue;
       const node = readInstanceNode(this.store.tree, ref);
       this.set(ref, node);
-      const change = { ...ref, revision, instance: node && isFit(node) ? node.instance : null };
+      const { namespace, service, id } = ref;
+      const change = { namespace, service, id, revision, instance: node && isFit(node) ? node.instance : null };
       for (const listener of this.listeners) listener(change);
     }
   }

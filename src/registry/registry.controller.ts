@@ -21,6 +21,18 @@ import {
   ServicePath,
 } from './registry.schemas.js';
 
+/** The pieces go out as they are, where `send` would need them copied into one for each request. Strings are ASCII. */
+function sendPieces(reply: FastifyReply, pieces: readonly (string | Buffer)[]): void {
+  reply.type('application/json').header(
+    'content-length',
+    pieces.reduce((sum, { length }) => sum + length, 0),
+  );
+  const response = reply.hijack().raw.writeHead(200, reply.getHeaders() as Record<string, string>);
+  response.cork();
+  for (const piece of pieces.slice(0, -1)) response.write(piece);
+  response.end(pieces.at(-1));
+}
+
 @ApiTags('registry')
 @Controller('v1/services/:namespace')
 export class RegistryController {
@@ -55,16 +67,13 @@ export class RegistryController {
     const { all } = validate(InstanceQuery, query);
     const nodes = this.index.service(params);
     if (nodes.size === 0) requireNamespace(this.store.tree, params.namespace);
-    const head = `{"revision":"${this.store.revision}","instances":`;
-    const instances = nodes.json(isFlagSet(all) ? 'all' : 'fit');
-    const tail = `,"unreadable":${nodes.json('unreadable').toString()}}`;
-    // The list goes out as it is, where `send` would need a copy for each request.
-    reply.type('application/json').header('content-length', head.length + instances.length + Buffer.byteLength(tail));
-    const response = reply.hijack().raw.writeHead(200, reply.getHeaders() as Record<string, string>);
-    response.cork();
-    response.write(head);
-    response.write(instances);
-    response.end(tail);
+    sendPieces(reply, [
+      `{"revision":"${this.store.revision}","instances":[`,
+      ...nodes.json(isFlagSet(all) ? 'all' : 'fit'),
+      '],"unreadable":[',
+      ...nodes.json('unreadable'),
+      ']}',
+    ]);
   }
 
   @Put(':service/:id')

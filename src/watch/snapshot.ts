@@ -16,7 +16,7 @@ export class Snapshot {
   private cursor: string | null = '';
   /** Keys ahead of the cursor that have changed since, as they were. */
   private readonly overwritten = new Map<string, KeyState | null>();
-  private readonly services: [name: string, instances: Buffer][];
+  private readonly services: [name: string, instances: Buffer[]][];
   private separator = '';
 
   constructor(
@@ -49,9 +49,9 @@ export class Snapshot {
     }
     yield '],"services":[';
     for (const [index, [name, instances]] of this.services.entries()) {
-      yield `${index > 0 ? ',' : ''}{"name":${JSON.stringify(name)},"instances":`;
-      yield instances;
-      yield '}';
+      yield `${index > 0 ? ',' : ''}{"name":${JSON.stringify(name)},"instances":[`;
+      yield* instances;
+      yield ']}';
     }
     yield `]}${EVENT_END}`;
   }

@@ -1,6 +1,7 @@
 const CHUNK_ENTRIES_MAX = 256;
 
-interface Chunk<Value> {
+/** Neighbouring entries. A change makes it a new object, so what is derived from it can be kept in a WeakMap. */
+export interface Chunk<Value> {
   readonly keys: string[];
   readonly values: Value[];
 }
@@ -21,8 +22,8 @@ const placeIn = ({ keys }: Chunk<unknown>, key: string): number => countBelow(ke
 
 /** A map in key order. It is held in short chunks, so that a change moves few entries however many there are. */
 export class SortedMap<Value> {
-  /** None is empty. */
-  private readonly chunks: Chunk<Value>[] = [];
+  /** In order, and none is empty. Only the map may change them. */
+  readonly chunks: Chunk<Value>[] = [];
   size = 0;
 
   get(key: string): Value | undefined {
@@ -34,7 +35,7 @@ export class SortedMap<Value> {
 
   set(key: string, value: Value): void {
     const index = this.chunkIndexOf(key);
-    const chunk = (this.chunks[index] ??= { keys: [], values: [] });
+    const chunk = this.renew(index);
     const at = placeIn(chunk, key);
     if (chunk.keys[at] === key) {
       chunk.values[at] = value;
@@ -54,6 +55,7 @@ export class SortedMap<Value> {
     if (!chunk) return;
     const at = placeIn(chunk, key);
     if (chunk.keys[at] !== key) return;
+    this.renew(index);
     chunk.keys.splice(at, 1);
     chunk.values.splice(at, 1);
     this.size--;
@@ -71,6 +73,11 @@ export class SortedMap<Value> {
         if (key !== after) yield [key, chunk.values[at]!];
       }
     }
+  }
+
+  private renew(index: number): Chunk<Value> {
+    const chunk = this.chunks[index];
+    return (this.chunks[index] = { keys: chunk?.keys ?? [], values: chunk?.values ?? [] });
   }
 
   /** The first chunk that does not end before `key`, or else the last. */
