@@ -18,6 +18,9 @@ import { addressOf, HttpCaller, lacking, notSignedIn, type Warrant } from './htt
 
 type Guarded = Exclude<RouteAccess, 'public'>;
 
+/** The console asks this to learn that nobody is signed in, which is no attempt at anything. */
+const WHO_AM_I = '/v1/auth/me';
+
 const BEARER = /^bearer +(\S+)$/i;
 
 @Injectable()
@@ -63,7 +66,7 @@ export class HttpGuard extends RouteGuard {
     const { authorization } = request.headers;
     const secret = authorization === undefined ? readCookie(request, 'zabra_login') : BEARER.exec(authorization)?.[1];
     if (!secret) {
-      this.recordStranger(request, 'It came with no token and no login');
+      if (request.routeOptions.url !== WHO_AM_I) this.recordStranger(request, 'It came with no token and no login');
       throw new Problem('unauthenticated', 'Send an API token as "Authorization: Bearer <token>", or sign in');
     }
     if (authorization === undefined) refuseForgery(request);

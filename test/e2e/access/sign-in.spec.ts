@@ -81,6 +81,7 @@ test('guesses are throttled and audited as one, and do not keep out a browser th
   expect([throttled.status, throttled.headers.get('retry-after')]).toEqual([429, expect.stringMatching(/^\d+$/)]);
   await ok(known.signIn(member, 'target', password));
 
+  expect((await stranger.http(member, 'GET', '/v1/auth/me')).status).toBe(401);
   const unknown = await stranger.signIn(member, 'typed-in-the-wrong-box', 'a guess');
   expect(unknown.json).toEqual(guesses.find(({ status }) => status === 401)!.json);
   await eventually(async () => {
@@ -88,7 +89,8 @@ test('guesses are throttled and audited as one, and do not keep out a browser th
     expect(refusals.reduce((sum, { count }) => sum + count, 0)).toBe(21);
     expect(refusals.length).toBeLessThan(10);
   });
-  expect(JSON.stringify(await auditEntries(member, 'outcome=refused'))).not.toContain('wrong-box');
+  const refused = JSON.stringify(await auditEntries(member, 'outcome=refused'));
+  expect(refused).not.toMatch(/wrong-box|no token and no login/);
   await ok(member.http('DELETE', '/v1/accounts/target'));
 });
 
