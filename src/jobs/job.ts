@@ -25,8 +25,6 @@ export interface Job<Payload = unknown> extends JobDraft<Payload> {
 /** Names one run of one job. However often that run is started, only one result for it commits. */
 export type RunId = string;
 
-export const RUN_ID = /^([\w-]+)\.(\d+)\.\d+$/;
-
 export const runIdOf = ({ group, number, runs }: Job): RunId => `${group}.${number}.${runs}`;
 
 const groupPath = (group: string): string => `${JOBS_ROOT}/${group}`;
@@ -34,7 +32,7 @@ const pathOf = ({ group, number }: Job): string => `${groupPath(group)}/${number
 
 /** Undefined once the run has a result or its job is gone. */
 export function jobOfRun(tree: TreeView, id: RunId): Job | undefined {
-  const [, group = '', number = ''] = RUN_ID.exec(id) ?? [];
+  const [group = '', number] = id.split('.');
   const job = readStored<Job>(tree, `${groupPath(group)}/${number}`);
   return job && runIdOf(job) === id ? job : undefined;
 }

@@ -1,21 +1,15 @@
-import { Body, Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Post } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
-import { z } from 'zod';
 import { Linearizable, Requires } from '../auth/index.js';
-import { ZnodeStore } from '../core/znode-store.js';
 import { Dispatcher } from './dispatcher.js';
 import { JobDesk } from './job-desk.js';
-import { RUN_ID } from './job.js';
-import { Claim, JobsStatus, RunResult } from './jobs.schemas.js';
-
-const Run = z.string().regex(RUN_ID, 'must name a run of a job');
+import { Claims, JobsStatus, Results, Tasks } from './jobs.schemas.js';
 
 /** What `zabra worker` calls. */
 @ApiTags('jobs')
 @Controller('v1/jobs')
 export class JobsController {
   constructor(
-    private readonly store: ZnodeStore,
     private readonly dispatcher: Dispatcher,
     private readonly desk: JobDesk,
   ) {}
@@ -29,24 +23,21 @@ export class JobsController {
     return this.dispatcher.status();
   }
 
-  @Post(':run/claim')
+  @Post('claims')
   @HttpCode(200)
   @Requires('jobs:run')
-  @ApiOperation({ summary: 'Get the task of a run' })
-  @ApiOkResponse({ standardSchema: Claim })
-  async claim(@Param('run', { schema: Run }) run: string): Promise<Claim> {
-    await this.store.confirm();
-    return { task: await this.desk.claim(run) };
+  @Linearizable()
+  @ApiOperation({ summary: 'Get the task of each run' })
+  @ApiOkResponse({ standardSchema: Tasks })
+  async claim(@Body({ schema: Claims }) { runs }: Claims): Promise<Tasks> {
+    return { tasks: await Promise.all(runs.map((run) => this.desk.claim(run))) };
   }
 
-  @Post(':run/result')
+  @Post('results')
   @HttpCode(204)
   @Requires('jobs:run')
-  @ApiOperation({ summary: 'Commit the outcome of a run; a repeat changes nothing' })
-  finish(
-    @Param('run', { schema: Run }) run: string,
-    @Body({ schema: RunResult }) { outcome }: RunResult,
-  ): Promise<void> {
-    return this.desk.finish(run, outcome);
+  @ApiOperation({ summary: 'Commit the outcome of each run; a repeat changes nothing' })
+  async finish(@Body({ schema: Results }) { results }: Results): Promise<void> {
+    await Promise.all(results.map(({ run, outcome }) => this.desk.finish(run, outcome)));
   }
 }

@@ -2,8 +2,9 @@ import { request } from 'undici';
 import { ApiError, LocalClient } from '../../cli/local-client.js';
 import { Problem } from '../../core/problem.js';
 import type { RunId } from '../job.js';
-import type { Claim, JobsStatus, Task } from '../jobs.schemas.js';
+import { BATCH_RUNS_MAX, type JobsStatus, type Results, type Tasks } from '../jobs.schemas.js';
 import type { Desk } from '../run.js';
+import { batched } from './batched.js';
 
 /** Longer than a member takes to say that it has no quorum. */
 const ANSWER_MS_MAX = 5000;
@@ -35,6 +36,15 @@ export function linkByDataFolder(folder: string): MemberLink {
 
 /** Stays with one member until it fails, then tries the others in turn. */
 export class MemberClient implements Desk {
+  readonly claim = batched(BATCH_RUNS_MAX, async (runs: RunId[]) => {
+    return (JSON.parse(await this.ask('POST', '/v1/jobs/claims', { runs })) as Tasks).tasks;
+  });
+
+  private readonly report = batched(BATCH_RUNS_MAX, async (results: Results['results']) => {
+    await this.ask('POST', '/v1/jobs/results', { results });
+    return results;
+  });
+
   private current = 0;
 
   constructor(private readonly links: readonly MemberLink[]) {}
@@ -43,12 +53,8 @@ export class MemberClient implements Desk {
     return JSON.parse(await this.ask('GET', '/v1/jobs')) as JobsStatus;
   }
 
-  async claim(id: RunId): Promise<Task | null> {
-    return (JSON.parse(await this.ask('POST', `/v1/jobs/${encodeURIComponent(id)}/claim`)) as Claim).task;
-  }
-
-  async finish(id: RunId, outcome: unknown): Promise<void> {
-    await this.ask('POST', `/v1/jobs/${encodeURIComponent(id)}/result`, { outcome });
+  async finish(run: RunId, outcome: unknown): Promise<void> {
+    await this.report({ run, outcome });
   }
 
   /** Rejects with `unavailable` if no member can answer, and with `ApiError` if one refuses. */
