@@ -1,7 +1,8 @@
 import { afterEach, expect, test } from '@jest/globals';
-import { digestIdentity, ErrorCode, Op } from '#protocol';
+import { AddWatchMode, CreateMode, digestIdentity, ErrorCode, EventType, Op } from '#protocol';
 import { ApacheZooKeeper } from '../support/apache-zookeeper.js';
-import { Ensemble } from '../support/ensemble.js';
+import { Ensemble, eventually } from '../support/ensemble.js';
+import { connectWire, requests } from '../support/wire-client.js';
 import { Comparison, SUPER_CREDENTIAL } from './differential/comparison.js';
 
 const OPERATIONS = Number(process.env.DIFFERENTIAL_OPERATIONS ?? 20_000);
@@ -70,3 +71,31 @@ test.each([
   },
   120_000 + OPERATIONS * 10,
 );
+
+test('both servers sweep the same containers and TTL nodes', async () => {
+  const oftenSwept = { 'znode.container.checkIntervalMs': 100 };
+  zooKeeper = await ApacheZooKeeper.start({ settings: SETTINGS, properties: oftenSwept });
+  zabra = await Ensemble.start({ settings: { ...SETTINGS, ...oftenSwept } });
+  const container = (path: string) => requests.create(path, '', { mode: CreateMode.Container });
+  const lease = (path: string, ttlMs: number) => requests.create(path, '', { mode: CreateMode.Ttl, ttlMs });
+
+  for (const port of [zooKeeper.clientPort, zabra.members[0].clientPort]) {
+    const client = await connectWire(port);
+    await client.multi([
+      ...[container('/never-used'), container('/in-use'), requests.create('/in-use/child')],
+      ...[lease('/long', A_DAY_MS), lease('/parent', 1), requests.create('/parent/child')],
+      ...[
+        container('/outer'),
+        container('/outer/inner'),
+        lease('/outer/inner/short', 1),
+        requests.create('/outer/inner/held'),
+      ],
+    ]);
+    await client.addWatch('/outer', AddWatchMode.Persistent);
+    await client.delete('/outer/inner/held');
+    await eventually(() => client.events.length === 2);
+    expect(client.events.map(({ type }) => type)).toEqual([EventType.ChildrenChanged, EventType.Deleted]);
+    expect((await client.getChildren('/')).sort()).toEqual(['in-use', 'long', 'never-used', 'parent', 'zookeeper']);
+    await client.close();
+  }
+});

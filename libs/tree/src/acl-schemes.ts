@@ -3,9 +3,7 @@ import type { AclEntry } from '#protocol';
 import type { Identity } from './caller.js';
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
-
-/** Whether an identity is the one that an ACL entry names. */
-export type Matcher = (identity: Identity) => boolean;
+type Network = [base: Address, bits: number];
 
 /** A plain name, or Kerberos's `name[/host]@realm`. */
 const SASL_PRINCIPAL = /^(?:[^@]*|[^/@]*(?:\/[^/@]*)?@[^/@]*)$/;
@@ -35,29 +33,43 @@ export function isValidEntry(entry: AclEntry): boolean {
 /** Whether the `auth` scheme stands for this identity. */
 export const isAuthenticated = ({ scheme }: Identity): boolean => scheme !== 'ip' && scheme !== 'super';
 
-export function matcherOf({ scheme, id }: AclEntry): Matcher {
-  if (scheme !== 'ip') return (identity) => identity.scheme === scheme && identity.id === id;
-  const network = parseNetwork(id);
-  if (network === null) return () => false;
-  const [base, bits] = network;
-  return (identity) => {
-    const address = identity.scheme === 'ip' ? addressOf(identity) : null;
-    return address?.kind() === base.kind() && address.match(base, bits);
-  };
-}
+/** Whom a list's entries name, indexed so that a long list is no slower to check than a short one. */
+export class Grantees {
+  /** Permissions by id, then scheme. */
+  private readonly named = new Map<string, Map<string, number>>();
+  private readonly networks: { readonly network: Network; readonly permissions: number }[] = [];
+  private lastAddress = '';
+  private lastAddressMay = 0;
 
-const addresses = new WeakMap<Identity, Address | null>();
-
-function addressOf(identity: Identity): Address | null {
-  let address = addresses.get(identity);
-  if (address === undefined) {
-    address = ipaddr.isValid(identity.id) ? ipaddr.process(identity.id) : null;
-    addresses.set(identity, address);
+  add({ permissions, scheme, id }: AclEntry): void {
+    if (scheme === 'ip') {
+      const network = parseNetwork(id);
+      if (network !== null) this.networks.push({ network, permissions });
+    } else {
+      const byScheme = this.named.get(id) ?? new Map<string, number>();
+      this.named.set(id, byScheme.set(scheme, permissions | (byScheme.get(scheme) ?? 0)));
+    }
   }
-  return address;
+
+  permissionsOf({ scheme, id }: Identity): number {
+    if (scheme !== 'ip') return this.named.get(id)?.get(scheme) ?? 0;
+    if (this.networks.length > 0 && id !== this.lastAddress) {
+      this.lastAddress = id;
+      this.lastAddressMay = ipaddr.isValid(id) ? this.permissionsAt(ipaddr.process(id)) : 0;
+    }
+    return this.lastAddressMay;
+  }
+
+  private permissionsAt(address: Address): number {
+    let granted = 0;
+    for (const { network, permissions } of this.networks) {
+      if (address.kind() === network[0].kind() && address.match(...network)) granted |= permissions;
+    }
+    return granted;
+  }
 }
 
-function parseNetwork(id: string): [base: Address, bits: number] | null {
+function parseNetwork(id: string): Network | null {
   const [, host, prefix] = /^([^/]{1,64})(?:\/(\d+))?$/.exec(id) ?? [];
   const base = host === undefined ? null : parseAddress(host);
   if (base === null) return null;

@@ -1,6 +1,6 @@
 import { ByteReader, ByteWriter } from '#base';
 import { type AclEntry, OPEN_ACL, READ_ACL, readAcl, writeAcl } from '#protocol';
-import { isAnyone, isAuthenticated, isValidEntry, type Matcher, matcherOf } from './acl-schemes.js';
+import { Grantees, isAnyone, isAuthenticated, isValidEntry } from './acl-schemes.js';
 import type { Caller } from './caller.js';
 import { ACL_ENTRIES_MAX, REQUEST_ACL_BYTES_MAX } from './limits.js';
 
@@ -11,7 +11,7 @@ export class Acl {
   static readonly LOCKED = new Acl(READ_ACL, '');
 
   private readonly anyoneMay: number = 0;
-  private readonly rules: { readonly permissions: number; readonly matches: Matcher }[] = [];
+  private readonly grantees = new Grantees();
 
   private constructor(
     readonly entries: readonly AclEntry[],
@@ -22,7 +22,7 @@ export class Acl {
     if (entries.length === 0) this.anyoneMay = -1;
     for (const entry of entries) {
       if (isAnyone(entry)) this.anyoneMay |= entry.permissions;
-      else this.rules.push({ permissions: entry.permissions, matches: matcherOf(entry) });
+      else this.grantees.add(entry);
     }
   }
 
@@ -55,8 +55,7 @@ export class Acl {
   allows(permissions: number, caller: Caller): boolean {
     if ((this.anyoneMay & permissions) !== 0) return true;
     for (const identity of caller.identities) {
-      if (identity.scheme === 'super') return true;
-      for (const rule of this.rules) if ((rule.permissions & permissions) !== 0 && rule.matches(identity)) return true;
+      if (identity.scheme === 'super' || (this.grantees.permissionsOf(identity) & permissions) !== 0) return true;
     }
     return false;
   }
