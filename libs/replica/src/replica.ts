@@ -57,7 +57,10 @@ export class Replica implements StateMachine {
     const context = { id: options.id, clusterSecret: options.clusterSecret, environment, turn: this.turn };
     this.peers = new Peers(context, options.members, {
       met: (id) => this.zab.met(id),
-      heard: (status) => this.zab.heard(status),
+      heard: (status) => {
+        this.peers.heard(status, this.history);
+        this.zab.heard(status);
+      },
       lost: (id) => this.zab.lost(id),
       accept: (peer, channel) => this.zab.accept(peer, channel),
       answer: (question) => application.answer(question),

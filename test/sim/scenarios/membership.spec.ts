@@ -32,6 +32,16 @@ test('one member grows into three, which go on without it', async () => {
   await story.expectEverywhere(['/grown'], [a, b]);
 });
 
+test('a joiner finds a leader that its own settings do not name', async () => {
+  const { story, a, c, d } = await Story.begin({ joiners: 2, reconfigEnabled: true });
+  d.kill();
+  const client = await story.connect(a);
+  await story.succeed(client, reconfigTo([c.member, { ...a.member, role: 'observer' }]));
+  await story.until(() => story.leader === c);
+  await story.commit(c, '/kept');
+  await story.expectEverywhere(['/kept'], [c, d]);
+});
+
 test('a change to wholly new voters loses nothing, wherever a power cut falls in it', async () => {
   let steps = 0;
   for (let wasInterrupted = true; wasInterrupted; steps++) {

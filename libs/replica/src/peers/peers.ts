@@ -1,5 +1,5 @@
 import { isWildcard, type Channel, type ChannelHandler, type History, type Member } from '#zab';
-import type { Status, Transport } from '#zab';
+import type { Membership, Status, Transport } from '#zab';
 import type { Endpoint, Link } from '../environment.js';
 import { Mesh, type MeshListener } from './mesh.js';
 import { PeerLink, type PeerContext } from './peer-link.js';
@@ -16,6 +16,8 @@ export interface PeerListener extends MeshListener {
 export class Peers implements Transport {
   readonly mesh: Mesh;
   private wanted = new Map<number, Endpoint>();
+  /** The newest membership that another member has reported. It may name a leader that this one has never heard of. */
+  private reported: Membership | null = null;
   private readonly ports = new Map<'quorumPort' | 'electionPort', Endpoint & { stop: () => void }>();
   /** Accepted links that have not proved themselves yet, oldest first. */
   private readonly strangers = new Set<PeerLink>();
@@ -36,14 +38,22 @@ export class Peers implements Transport {
     return new ZabChannel(PeerLink.dial(this.context, leader, { host, port }), handler);
   }
 
+  heard({ membership }: Status, history: History): void {
+    if (membership.version <= Math.max(this.reported?.version ?? 0, history.membership.version)) return;
+    this.reported = membership;
+    this.update(history);
+  }
+
   update(history: History): void {
     const { id: self } = this.context;
     const { membership } = history;
     // A member that is not in the ensemble, or not yet, finds the leader through its own settings.
     const others = [...membership.members, ...membership.outgoing, ...(membership.find(self) ? [] : this.configured)];
+    const newer = this.reported && this.reported.version > membership.version ? this.reported : null;
     this.wanted = new Map();
-    for (const { id } of others) {
-      const member = [history.findMember(id), this.configuredMember(id)].find((at) => at && !isWildcard(at.host));
+    for (const { id } of [...others, ...(newer?.members ?? [])]) {
+      const listings = [newer?.find(id), history.findMember(id), this.configuredMember(id)];
+      const member = listings.find((at) => at && !isWildcard(at.host));
       if (id !== self && member) this.wanted.set(id, { host: member.host, port: member.electionPort });
     }
     const own = history.findMember(self);
