@@ -19,6 +19,12 @@ export class Faults {
     cutLink: (victim) => this.cutSoon(victim),
     cutAnyLink: () => this.random.pick([...this.cluster.network.links])?.cut(),
     isolate: (victim) => this.partition(() => this.cluster.isolate(victim)),
+    // The others learn at once that it is gone, and it does not: a leader goes on beside its successor.
+    depose: (victim) => {
+      this.partition(() => this.cluster.isolate(victim));
+      for (const link of this.cluster.network.links)
+        if (link.address === victim.address && this.isMachine(link.host.address)) link.reset();
+    },
     split: (victim) => this.partition(() => this.cluster.isolate(victim, ...this.someMachines())),
     deafen: (victim) => this.partition(() => this.cluster.machines.forEach((other) => this.block(other, victim))),
     mute: (victim) => this.partition(() => this.cluster.machines.forEach((other) => this.block(victim, other))),
@@ -153,9 +159,13 @@ export class Faults {
 
   private countPacket(receiver: string, sender: string): boolean {
     const left = this.packetsLeft.get(receiver);
-    if (!left || !this.cluster.machines.some(({ address }) => address === sender)) return false;
+    if (!left || !this.isMachine(sender)) return false;
     this.packetsLeft.set(receiver, left - 1);
     return left === 1;
+  }
+
+  private isMachine(address: string): boolean {
+    return this.cluster.machines.some((machine) => machine.address === address);
   }
 
   private partition(block: () => void): void {
@@ -181,7 +191,7 @@ export class Faults {
       role: random.chance(0.8) ? 'participant' : 'observer',
     }));
     cluster.note(0, `asks for ${members.map(({ id, role }) => `${id}:${role}`)}`);
-    cluster.clients.find(({ connected }) => connected)?.send(reconfigTo(members));
+    cluster.clients.find(({ connected, credential }) => connected && credential)?.send(reconfigTo(members));
   }
 
   /** More than a leader keeps in memory, so that followers must catch up from its disk. */

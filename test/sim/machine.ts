@@ -1,5 +1,5 @@
 import { TICK_MS, type Environment, type Replica } from '#replica';
-import { openStorage } from '#storage';
+import { openStorage, type Storage } from '#storage';
 import type { Member } from '#zab';
 import { createReplica } from './application.js';
 import { CLIENT_PORT } from './client.js';
@@ -79,6 +79,7 @@ export class Machine {
       .start(async (events) => {
         const storage = await openStorage(disk, { ...cluster.settings, snapshotDir: '/data', logDir: '/log' }, events);
         cluster.auditor.watch(replica, storage);
+        this.slowSnapshots(process, storage);
         return storage;
       })
       .then(() => {
@@ -133,6 +134,19 @@ export class Machine {
     this.disk.killProcess();
     this.cluster.network.disconnect(this.process, lostPower);
     this.process = this.replica = null;
+  }
+
+  /** A small tree is captured with no wait for the disk. This lets commits fall inside its capture, as in a large one's. */
+  private slowSnapshots(process: Process, storage: Storage): void {
+    const createSnapshot = storage.createSnapshot.bind(storage);
+    storage.createSnapshot = (zxid) => {
+      const file = createSnapshot(zxid);
+      const wait = () =>
+        new Promise<void>((resolve) =>
+          this.cluster.scheduler.after(5 * this.disk.latencyMs, () => process.deliver(resolve)),
+        );
+      return { ...file, write: (chunk) => file.write(chunk).then(wait) };
+    };
   }
 
   private tickLater(process: Process, replica: Replica): void {

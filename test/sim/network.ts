@@ -77,12 +77,16 @@ class SimLink implements Link {
 
   /** Something between the two ends broke the connection. */
   cut(): void {
-    for (const end of this.other ? [this, this.other] : [this]) {
-      end.inFlight = [];
-      end.unsent = [];
-      end.unread = ['close'];
-      this.network.scheduler.after(this.network.delayMs(), () => end.host.deliver(() => end.read()));
-    }
+    this.reset();
+    this.other?.reset();
+  }
+
+  /** Breaks the connection at this end only. */
+  reset(): void {
+    this.inFlight = [];
+    this.unsent = [];
+    this.unread = ['close'];
+    this.network.scheduler.after(this.network.delayMs(), () => this.host.deliver(() => this.read()));
   }
 
   transmit(packet: Packet, queue = this.inFlight): void {

@@ -39,6 +39,7 @@ export async function simulate(seed: number): Promise<Run> {
     cluster.note(0, JSON.stringify(settings));
     const workload = new Workload(cluster, random.spread(100, 800));
     for (let count = random.int(2, 4); count > 0; count--) workload.addClient();
+    workload.addReader();
     const faults = new Faults(cluster, workload);
     for (const machine of machines) machine.start();
     await cluster.runFor(FAULTY_MS);

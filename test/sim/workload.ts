@@ -29,6 +29,20 @@ export class Workload {
     this.act(client);
   }
 
+  /** No write of its own holds it back, so it is the one to notice a member that serves stale data. */
+  addReader(): void {
+    const { random, scheduler } = this.cluster;
+    const client = this.cluster.addClient();
+    const read = () => {
+      if (client.connected && client.calls.length === 0) {
+        client.send({ kind: 'sync' });
+        client.send({ kind: 'get', path: random.pick(PATHS), watch: true });
+      }
+      if (this.running) scheduler.after(random.spread(20, 300), read);
+    };
+    read();
+  }
+
   private act(client: Client): void {
     const { random, scheduler } = this.cluster;
     if (!this.running) return;

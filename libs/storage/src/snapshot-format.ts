@@ -4,8 +4,11 @@ import type { DiskFile } from './disk.js';
 import { checkSignature, DamagedFile, ReadAhead, signatureOf } from './file-format.js';
 import type { Manifest, Snapshot } from './manifest.js';
 
-/** Each write is durable, so the log's next sync never waits behind more than this much of a snapshot. */
-const WRITE_BYTES = 1024 * 1024;
+/**
+ * Each write is durable, so the log's next sync never waits behind much of a snapshot. It is less than one chunk of
+ * the tree, because only waiting for the disk lets requests in between two chunks.
+ */
+const WRITE_BYTES = 128 * 1024;
 const CHUNK_HEADER_BYTES = 8;
 
 /**

@@ -146,11 +146,12 @@ test.each(['a proposal', 'an epoch'])(
 test('a snapshot holds the state of its own zxid, whatever commits while it is written', async () => {
   const { story, leader, a } = await Story.begin(FORGETFUL);
   const client = await story.connect(leader);
-  await story.succeed(client, create('/ephemeral', CreateMode.Ephemeral));
   a.disk.latencyMs = 100;
-  await story.until(() => a.disk.paths.some((path) => path.endsWith('.snapshot')));
+  await story.succeed(client, create('/ephemeral', CreateMode.Ephemeral));
+  await story.until(() => a.replica!.tree.state.nodes.beforeChange);
   await story.succeed(client, { kind: 'close' });
   await story.commit(leader, '/later');
+  expect(a.replica!.storage.snapshot).toBeNull();
   await story.until(() => a.replica!.storage.snapshot);
   a.losePower(0);
   await story.expectEverywhere(['/later']);
