@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { Change, TreeView } from '#tree';
 import { clusterIdOf } from '../auth/index.js';
 import { ZnodeStore } from '../core/znode-store.js';
@@ -20,12 +20,12 @@ const TICKS_BETWEEN_OFFERS = 4;
 /** Starting a run takes the thread that runs consensus, so many are spread over turns of the event loop. */
 const STARTS_PER_TURN_MAX = 16;
 
-const groupOf = (path: string): string | undefined => path.slice(JOBS_ROOT.length + 1).split('/')[0];
+const groupOf = (path: string): string => path.slice(JOBS_ROOT.length + 1).replace(/\/.*/, '');
 
 /** One leader's hold on the jobs. It keeps nothing that the next leader cannot read from the tree. */
 class Term {
   private readonly schedule = new Schedule();
-  private readonly unread: Set<string | undefined>;
+  private readonly unread: Set<string>;
   private readonly timer = setInterval(() => this.tick(), TICK_MS).unref();
   private readonly trouble = new TroubleLog('Jobs are not being run');
   private runner: Runner | null = null;
@@ -35,14 +35,14 @@ class Term {
 
   constructor(
     private readonly tree: TreeView,
-    private readonly openRunner: () => Promise<Runner>,
+    private readonly openRunner: () => Runner,
   ) {
     this.unread = new Set(tree.children(JOBS_ROOT));
   }
 
   changed({ path, before, after }: Change): void {
-    // The nodes of the groups are empty.
     if (this.unread.has(groupOf(path))) return;
+    // A group's own node is empty.
     if (after?.length) this.schedule.put(decodeStored<Job>(after), Date.now());
     else if (before?.length) this.schedule.remove(decodeStored<Job>(before));
     this.wake();
@@ -78,8 +78,7 @@ class Term {
       }
       const ids = this.schedule.start(Date.now(), STARTS_PER_TURN_MAX);
       if (ids.length === 0 && this.unread.size === 0) return;
-      this.runner ??= await this.openRunner();
-      if (this.stopped) return this.runner.close();
+      this.runner ??= this.openRunner();
       this.runner.offer(ids);
     }
   }
@@ -87,19 +86,29 @@ class Term {
 
 /** On the leader, starts the jobs that are due: in this process, or with `redisUrl` through BullMQ. */
 @Injectable()
-export class Dispatcher implements OnModuleDestroy {
+export class Dispatcher implements OnModuleInit, OnModuleDestroy {
   private readonly leading: WhileLeading<Term>;
+  private openRunner: () => Runner;
 
   constructor(
     private readonly store: ZnodeStore,
     private readonly settings: Settings,
-    private readonly desk: JobDesk,
+    desk: JobDesk,
   ) {
+    this.openRunner = () => new LocalRunner(desk);
     this.leading = new WhileLeading(store, () => new Term(store.tree, () => this.openRunner()));
     store.listen({
       prefixes: [`${JOBS_ROOT}/`],
       committed: ({ changes }) => changes.forEach((change) => this.leading.term?.changed(change)),
     });
+  }
+
+  /** Loading BullMQ takes over 100 ms, so it happens before consensus starts, and only if it is needed. */
+  async onModuleInit(): Promise<void> {
+    const { redisUrl } = this.settings;
+    if (redisUrl === null) return;
+    const { QueueRunner } = await import('./redis/queue-runner.js');
+    this.openRunner = () => new QueueRunner(redisUrl, this.queueName());
   }
 
   status(): JobsStatus {
@@ -115,11 +124,5 @@ export class Dispatcher implements OnModuleDestroy {
   /** Clusters may share a Redis. */
   private queueName(): string {
     return `zabra-${clusterIdOf(this.store.tree)}`;
-  }
-
-  private async openRunner(): Promise<Runner> {
-    if (this.settings.redisUrl === null) return new LocalRunner(this.desk);
-    const { QueueRunner } = await import('./redis/queue-runner.js');
-    return new QueueRunner(this.settings.redisUrl, this.queueName());
   }
 }

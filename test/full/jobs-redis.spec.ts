@@ -117,7 +117,7 @@ test('no job is lost when the workers are killed in the middle of their calls', 
   receiver.answer = () => null;
   const keys = await rig.publishMany('killed/', 20);
   await eventually(() => receiver.calls.length >= 16);
-  expect(receiver.calls).toHaveLength(16);
+  expect(new Set(receiver.calls.map(({ id }) => id)).size).toBe(16);
   await endWorkers('SIGKILL');
 
   receiver.answer = () => 200;

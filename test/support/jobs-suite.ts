@@ -1,7 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
+import { CreateMode } from '#protocol';
 import { eventually } from './ensemble.js';
 import type { JobsRig } from './jobs-rig.js';
 import { verify } from './receiver.js';
+import { connectWire } from './wire-client.js';
 
 const keysOf = (events) => events.map(({ data }) => data.key);
 
@@ -59,6 +61,21 @@ export function describeJobs(rig: JobsRig): void {
       ).toMatchObject([
         { type: 'config.deleted', data: { namespace: 'default', key: 'orders/flag', previousVersion: 1 } },
         { type: 'instance.joined', data: { service: 'orders' } },
+      ]);
+    });
+
+    test('an instance on the ZooKeeper port joins, and leaves with its session', async () => {
+      const { receiver } = await rig.webhook({ prefix: 'curator' });
+      await rig.api('PUT', '/v1/services/default/curator/http', { address: '127.0.0.1', port: 80 });
+      const client = await connectWire(rig.member.clientPort);
+      const instance = JSON.stringify({ name: 'curator', id: 'java', address: '127.0.0.1', port: 81 });
+      await client.create('/services/curator/java', instance, { mode: CreateMode.Ephemeral });
+      await client.close();
+      await rig.api('DELETE', '/v1/services/default/curator/http');
+
+      expect((await receiver.untilAccepted(4)).filter(({ data }) => data.instance === 'java')).toMatchObject([
+        { type: 'instance.joined', data: { port: 81, actor: 'anonymous' } },
+        { type: 'instance.left', data: { port: 81 } },
       ]);
     });
 

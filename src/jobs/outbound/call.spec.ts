@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { Authority } from '../../../test/support/certificates.js';
+import { scratchFolder } from '../../../test/support/scratch.js';
 import { call } from './call.js';
 
 const seen = [];
@@ -34,6 +37,14 @@ test('calls by name reach the server and share a connection', async () => {
 test('a user and password in the URL are sent as Basic authentication', async () => {
   await post('/ok', 600_000, 'receiver:p%40ss@127.0.0.1');
   expect(seen.at(-1).headers.authorization).toBe(`Basic ${btoa('receiver:p@ss')}`);
+});
+
+test('a certificate that nobody vouches for is an error', async () => {
+  const secure = createSecureServer(new Authority(scratchFolder()).issue('receiver'));
+  await once(secure.listen(0, '127.0.0.1'), 'listening');
+  const url = `https://localhost:${secure.address().port}/`;
+  const calling = call({ method: 'GET', url, headers: {}, timeoutMs: 600_000 }).finally(() => secure.close());
+  await expect(calling).rejects.toThrow('unable to verify');
 });
 
 test('a redirect is reported and not followed', async () => {
