@@ -12,7 +12,7 @@ const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(
 const holdsZooKeeperData = (folder: string): boolean =>
   namesIn(join(folder, 'version-2')).some((name) => /^(snapshot|log)\./.test(name));
 
-function createWritable(folder: string, key: string): void {
+export function createWritable(folder: string, key: string): void {
   try {
     mkdirSync(dirname(folder), { recursive: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LOOPBACK } from './addresses.js';
-import { refuseZooKeeperData } from './data-folder.js';
+import { createWritable, refuseZooKeeperData } from './data-folder.js';
 import type { Settings } from './settings.js';
 import { StartupError } from './startup-error.js';
 
@@ -16,7 +16,7 @@ function claimCount(dataDir: string, count: number): void {
       `${dataDir} holds an ensemble of ${earlier}. Use --members ${earlier}, or another --data-dir.`,
     );
   }
-  mkdirSync(dataDir, { recursive: true });
+  createWritable(dataDir, 'dataDir');
   if (!earlier) writeFileSync(file, `${count}\n`);
 }
 

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { createHash } from 'node:crypto';
 import { connect, type ConnectionOptions } from 'node:tls';
 import { ErrorCode, Permission } from '#protocol';
 import { Authority, type Identity } from '../support/certificates.js';
 import { clientOf, read, write } from '../support/clients.js';
 import { Ensemble, type Member, runZabra } from '../support/ensemble.js';
+import { passSasl } from '../support/sasl.js';
 import { scratchFolder, writeInto } from '../support/scratch.js';
 import type { WireClient } from '../support/wire-client.js';
 
@@ -70,19 +70,6 @@ function secureClient(member: Member, identity?: Identity, options?: ConnectionO
   const port = Number(member.settings.secureClientPort);
   const own = identity && { key: identity.key, cert: identity.cert };
   return clientOf(connect({ host: '127.0.0.1', port, ca: authority.cert, ...own, ...options }));
-}
-
-/** RFC 2831, as ZooKeeper's clients speak it. */
-async function passSasl(client: WireClient, user: string, password: string): Promise<void> {
-  const md5 = (...parts: (string | Buffer)[]) => parts.reduce((hash, part) => hash.update(part), createHash('md5'));
-  const nonce = /nonce="(.+?)"/.exec(`${await client.sasl('')}`)![1];
-  const [realm, uri] = ['zk-sasl-md5', 'zookeeper/zk-sasl-md5'];
-  const a1 = md5(md5(`${user}:${realm}:${password}`).digest(), `:${nonce}:own-nonce`).digest('hex');
-  const response = md5(`${a1}:${nonce}:00000001:own-nonce:auth:${md5(`AUTHENTICATE:${uri}`).digest('hex')}`);
-  await client.sasl(
-    `username="${user}",realm="${realm}",nonce="${nonce}",cnonce="own-nonce",nc=00000001,qop=auth,` +
-      `digest-uri="${uri}",response=${response.digest('hex')}`,
-  );
 }
 
 test("a client's certificate is an x509 identity on every member", async () => {
