@@ -7,6 +7,13 @@ export default defineConfig({
   plugins: [react()],
   // The server puts a fresh nonce here for each response.
   html: { cspNonce: '__CSP_NONCE__' },
-  build: { outDir: '../dist/console', emptyOutDir: true, reportCompressedSize: false, chunkSizeWarningLimit: 800 },
+  build: {
+    // The first versions with light-dark(); Vite's rewrite for older ones would not follow the theme switch.
+    cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
+    outDir: '../dist/console',
+    emptyOutDir: true,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 800,
+  },
   server: { proxy: { '/v1': 'http://127.0.0.1:8181' } },
 });

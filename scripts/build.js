@@ -24,7 +24,7 @@ const STEPS = [
   },
   {
     name: 'Building the console',
-    inputs: ['console', 'package-lock.json'],
+    inputs: ['console', 'src/config/formats.ts', 'package-lock.json'],
     outputs: ['dist/console'],
     stamp: 'dist/.console-stamp',
     command: 'npx vite build console --logLevel warn',

@@ -44,7 +44,7 @@ export function AuditPage(): ReactNode {
     {
       title: 'Actor',
       cell: ({ actor }) => (
-        <Text inherit miw={60} maw={180} className="prose">
+        <Text inherit miw={84} maw={180} className="prose">
           {actor}
         </Text>
       ),
@@ -53,14 +53,14 @@ export function AuditPage(): ReactNode {
     {
       title: 'Action',
       cell: ({ action, outcome, count }) => (
-        <Group gap={6} wrap="nowrap" className="nowrap">
+        <Group gap={4} className="nowrap">
           {action}
           {outcome === 'refused' && <Badge color="red">Refused</Badge>}
           {count > 1 && <Badge color="gray">{count} times</Badge>}
         </Group>
       ),
     },
-    { title: 'Target', cell: ({ target }) => <Target {...target} /> },
+    { title: 'Target', width: 290, cell: ({ target }) => <Target {...target} /> },
     {
       title: 'Reason',
       cell: ({ reason, detail }) => (
@@ -85,7 +85,7 @@ export function AuditPage(): ReactNode {
             variant="default"
             leftSection={<Download />}
           >
-            {label}
+            Export {label}
           </Button>
         ))
       }

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { json, read } from '../api/read.js';
 import { api } from '../api/request.js';
 import type { AuditEntry, AuditTarget, AuditValue } from '../api/types.js';
-import { formatByExtension } from '../editor/formats.js';
+import { formatByExtension } from '../../../src/config/formats.js';
 import { Diff, type Side } from '../editor/lazy.js';
 import { linkTo } from '../shell/location.js';
 import { formatSize, Time } from '../ui/format.js';
@@ -15,7 +15,6 @@ import { DOORS } from './filters.js';
 const ABSENCES: Record<NonNullable<AuditValue['absent']>, string> = {
   'too-large': 'too large to show',
   trimmed: 'no longer kept',
-  hidden: 'your role may not read it',
 };
 
 export function EntryDetails({ sequence }: { sequence: string }): ReactNode {

@@ -87,7 +87,7 @@ export function SignInPage(): ReactNode {
             )}
           </Stack>
         </Paper>
-        <Text size="xs" c="dimmed" ta="center">
+        <Text size="xs" c="dimmed" ta="center" textWrap="balance">
           The administrator’s login was printed when the cluster first started.
         </Text>
       </Stack>

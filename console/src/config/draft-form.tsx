@@ -20,7 +20,7 @@ interface Props {
   readonly slot: string;
   readonly current: Value | null;
   readonly onPublished?: (key: string) => void;
-  /** Without it, the dialog shows the server's refusal. */
+  /** Left out for a new key, which has no earlier version to compare. */
   readonly onConflict?: () => void;
 }
 
@@ -52,9 +52,11 @@ export function DraftForm({ namespace, slot, current, onPublished, onConflict }:
       drafts.set(slot, null);
       onPublished?.(draft.key);
     } catch (error) {
-      if (!onConflict || !hasStatus(error, 412)) throw error;
+      if (!hasStatus(error, 412)) throw error;
+      if (!onConflict) throw new Error('This key already exists. Edit it, or pick another name.', { cause: error });
       await reload();
       onConflict();
+      scrollTo({ top: 0 });
     }
     review.close();
   }

@@ -1,7 +1,7 @@
 import { json, read } from '../api/read.js';
 import { api, withQuery, write } from '../api/request.js';
 import type { ConfigFormat, KeyList, KeySummary, Published } from '../api/types.js';
-import { formatByExtension } from '../editor/formats.js';
+import { formatByExtension } from '../../../src/config/formats.js';
 import type { Side } from '../editor/lazy.js';
 import { decodeText, fromEditable, toEditable } from '../editor/text-file.js';
 import { formatSize } from '../ui/format.js';

@@ -12,7 +12,16 @@ const EDITING = [
   history(),
   keymap.of([{ key: 'Enter', run: insertNewlineKeepIndent }, ...standardKeymap, ...historyKeymap, ...searchKeymap]),
   EditorView.clipboardInputFilter.of((text) => text.replaceAll('\r\n', '\n')),
+  EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
 ];
+
+/** Left to itself, Chromium carries the selection's color over in a style attribute, which the page's policy forbids. */
+function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): boolean {
+  const { state } = view;
+  if (inputType !== 'insertText' || !data || state.selection.main.empty || state.readOnly) return false;
+  view.dispatch(state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+  return true;
+}
 
 interface Props {
   readonly text: string;

@@ -14,14 +14,14 @@ import { FilterInput } from '../ui/filter-input.js';
 import { Time } from '../ui/format.js';
 import { Loaded } from '../ui/loaded.js';
 import { Page } from '../ui/page.js';
-import { LiveBadge } from './live-badge.js';
+import { LiveBadge, POLL_MS } from './live.js';
 import { NoInstances } from './no-instances.js';
 
 const UNREADABLE_SHOWN_MAX = 10;
 
 const COLUMNS: Column<Instance>[] = [
   { title: 'Instance', cell: ({ id }) => <span className="name">{id}</span> },
-  { title: 'Address', cell: (instance) => <span className="name">{endpointOf(instance)}</span> },
+  { title: 'Address', width: 190, cell: (instance) => <span className="name">{endpointOf(instance)}</span> },
   {
     title: 'Status',
     cell: ({ status }) =>
@@ -62,6 +62,7 @@ export function ServicePage({ service }: { service: string }): ReactNode {
   const query = useQuery({
     queryKey,
     queryFn: () => json<InstanceList>(read(api`/services/${namespace}/${service}`, { all: true })),
+    refetchInterval: POLL_MS,
   });
   const live = useLive(namespace, { service }, queryKey);
   const wanted = parameters.search?.trim().toLowerCase() ?? '';

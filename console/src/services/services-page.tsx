@@ -14,14 +14,18 @@ import { FilterInput } from '../ui/filter-input.js';
 import { Loaded } from '../ui/loaded.js';
 import { NameLink } from '../ui/name-link.js';
 import { Page } from '../ui/page.js';
-import { LiveBadge } from './live-badge.js';
+import { LiveBadge, POLL_MS } from './live.js';
 import { NoInstances } from './no-instances.js';
 
 export function ServicesPage(): ReactNode {
   const namespace = useNamespace();
   const { parameters, refine } = useView();
   const queryKey = ['services', namespace];
-  const query = useQuery({ queryKey, queryFn: () => json<ServiceList>(read(api`/services/${namespace}`)) });
+  const query = useQuery({
+    queryKey,
+    queryFn: () => json<ServiceList>(read(api`/services/${namespace}`)),
+    refetchInterval: POLL_MS,
+  });
   const live = useLive(namespace, { service: '*' }, queryKey);
   const wanted = parameters.search?.trim().toLowerCase() ?? '';
 

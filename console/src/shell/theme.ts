@@ -17,9 +17,21 @@ export const theme = createTheme({
   },
 });
 
-/** Mantine's own secondary and error text is too faint to read at small sizes. */
+/** Mantine's own secondary and tinted text is too faint at small sizes, and its dark tints too loud for a notice. */
 export const themeVariables: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
-  light: { '--mantine-color-dimmed': '#626a73', '--mantine-color-error': colors.red[9] },
-  dark: { '--mantine-color-dimmed': '#9c9c9c', '--mantine-color-error': colors.red[4] },
+  light: {
+    '--mantine-color-yellow-light-color': '#805500',
+    '--mantine-color-orange-light-color': '#a33500',
+    '--mantine-color-green-light-color': '#1b642c',
+    '--mantine-color-dimmed': '#626a73',
+    '--mantine-color-error': colors.red[9],
+  },
+  dark: {
+    '--mantine-color-red-light': '#4a2022',
+    '--mantine-color-orange-light': '#4a2a16',
+    '--mantine-color-yellow-light': '#453611',
+    '--mantine-color-dimmed': '#9c9c9c',
+    '--mantine-color-error': colors.red[4],
+  },
 });

@@ -14,7 +14,7 @@ export function Empty({ title, children, command }: Props): ReactNode {
     <Paper px="md" py={48}>
       <Stack align="center" gap="xs">
         <Text fw={600}>{title}</Text>
-        <Text size="sm" c="dimmed" ta="center" maw={620} className="prose">
+        <Text size="sm" c="dimmed" ta="center" maw={620} textWrap="balance" className="prose">
           {children}
         </Text>
         {command && (
