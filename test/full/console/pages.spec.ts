@@ -157,3 +157,20 @@ test('without a quorum pages show the local copy and say so, and work again once
   await button(page, 'Publish').click();
   await page.getByText('Published version 2').waitFor();
 });
+
+test('a page outlives a restart of the member that serves it', async () => {
+  await ensemble.start();
+  await member.http('PUT', '/v1/config/default/restarted', { body: 'before' });
+  const page = await visitAs('operator', member, keyView('restarted'), { failures: /503|net::ERR_/ });
+  await pane(page).waitFor();
+  await member.kill();
+  const notice = page.getByRole('alert').filter({ hasText: 'what was last loaded' });
+  await notice.waitFor();
+  expect(await textOf(pane(page))).toBe('before');
+
+  await ensemble.leader();
+  await ensemble.members[1].http('PUT', '/v1/config/default/restarted', { body: 'after' });
+  await ensemble.start();
+  await notice.waitFor({ state: 'detached' });
+  await pane(page).getByText('after').waitFor();
+});
