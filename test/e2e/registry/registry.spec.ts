@@ -175,6 +175,7 @@ describe('over HTTP', () => {
     await ok(a, 'PUT', '/v1/services/east/billing/one', endpoint(80, { address: 'fd00::1' }));
     const client = await clientOf(a);
     await client.auth('digest', `admin:${a.adminToken}`);
+    await client.create('/zabra/namespaces/east/services/unused', '', { mode: CreateMode.Container });
     await client.create('/zabra/namespaces/east/services/billing/two', curatorJson(), { mode: CreateMode.Ephemeral });
     expect((await ok(b, 'GET', '/v1/services/east/billing')).instances).toMatchObject([
       { address: 'fd00::1' },

@@ -30,6 +30,17 @@ test('every member reports the same cluster', async () => {
   }
 });
 
+test('a stream ends when its leader falls silent without closing a socket', async () => {
+  const [lone, other] = await ensemble.followers();
+  const silenced = [await ensemble.leader(), other];
+  const watcher = await watch(lone, 'default?config=none/');
+  await watcher.next();
+  for (const member of silenced) member.freeze();
+  const event = await watcher.next().finally(() => silenced.forEach((member) => member.thaw()));
+  expect(event).toMatchObject({ name: 'end', data: { kind: 'unavailable' } });
+  await eventually(() => Promise.all(ensemble.members.map((member) => ok(member, 'GET', '/readyz'))));
+});
+
 test('a watcher never sees a live instance go, through a leader kill, a shutdown and a restart of all', async () => {
   const leader = await ensemble.leader();
   const [follower, other] = await ensemble.followers();
