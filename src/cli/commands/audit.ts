@@ -40,7 +40,7 @@ export function define(command: Command): void {
   const accept = command.command('accept-loss').description('give up the history that no member has any more');
   const acceptClient = localClientOf(accept);
   accept.requiredOption('--reason <text>', 'what happened, for the audit entry').action(async () => {
-    const query = new URLSearchParams({ reason: accept.opts<{ reason: string }>().reason });
+    const query = new URLSearchParams({ reason: accept.opts<{ reason: string }>().reason }).toString();
     const { lost } = await (await acceptClient()).json<LossReport>('POST', `/v1/audit/accepted-loss?${query}`);
     console.log(lost.map(showLost).join('\n'));
   });

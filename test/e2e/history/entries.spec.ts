@@ -140,12 +140,7 @@ describe('the ZooKeeper port', () => {
     await client.create('/locks/many', '');
     await client.multi(Array.from({ length: 1200 }, (_, n) => requests.create(`/locks/many/${n}`, '')));
     await client.close();
-    const paged = [];
-    for (let cursor = ''; cursor !== null;) {
-      const { json } = await ok(server, 'GET', `/v1/audit?target=/locks/many&limit=333${cursor}`);
-      paged.push(...json.entries);
-      cursor = json.next && `&before=${json.next}`;
-    }
+    const paged = await entriesOf(server, 'target=/locks/many');
     expect(new Set(namesOf(paged)).size).toBe(1201);
     expect(linesOf(await download('target=/locks/many'))).toEqual(paged);
   });
@@ -180,6 +175,15 @@ describe('while SQLite takes no writes', () => {
     await client.create('/locks/refused', '');
     await client.close();
   });
+});
+
+test('an export breaks off, and does not seem whole, when its grant is taken away', async () => {
+  for (let n = 0; n < 20; n++) await publish(server, 'exported', Buffer.alloc(900_000, 'x'));
+  const token = await tokenFor('exporter', [{ role: 'approver' }]);
+  const response = await fetch(`${server.url}/v1/audit/export`, { headers: { authorization: `Bearer ${token}` } });
+  await ok(server, 'PUT', '/v1/accounts/exporter', { body: { grants: [] } });
+  expect(response.status).toBe(200);
+  await expect(response.text()).rejects.toThrow('terminated');
 });
 
 test('a single server whose file is gone says so, until an administrator accepts the loss', async () => {

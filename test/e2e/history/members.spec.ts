@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { hashOf } from '../../../src/history/records.js';
 import { Ensemble, eventually, type Member } from '../../support/ensemble.js';
-import { connectWire } from '../../support/wire-client.js';
+import { connectWire, requests } from '../../support/wire-client.js';
 import {
   cli,
   configure,
@@ -18,6 +19,7 @@ import {
 // Whatever creating the cluster records, entries 15 to 20 are versions of the key `first`.
 let ensemble: Ensemble;
 let members: Member[];
+let missedRevisions: string[];
 beforeAll(async () => {
   const settings = { snapCount: 20, preAllocSize: 16, reconfigEnabled: true, skipACL: true };
   ensemble = await Ensemble.start({ voters: 3, settings });
@@ -67,9 +69,10 @@ describe('every member gives the same history', () => {
     await churn(other, 5);
     // More than the leader keeps of its log in memory.
     const client = await connectWire(other.clientPort);
-    for (let n = 0; n < 6; n++) await client.delete(await client.create('/ballast', Buffer.alloc(1_000_000)));
+    const ballast = [requests.create('/ballast', Buffer.alloc(1_000_000)), requests.delete('/ballast')];
+    for (let n = 0; n < 6; n++) await client.multi(ballast);
     await client.close();
-    await publishMany(other, 'missed', 200);
+    missedRevisions = await publishMany(other, 'missed', 200);
     await away.start();
     expect((await ok(away, 'GET', '/v1/config/default/missed?version=3')).text).toBe('missed 3');
     await expectSameHistory();
@@ -208,6 +211,22 @@ describe('retention', () => {
     expect(await versionsOf(emptied, 'missed')).toHaveLength(100);
     expect((await ok(emptied, 'GET', '/v1/config/default/first?version=1')).text).toBe('first 1');
     expect((await emptied.http('GET', '/v1/config/default/missed?version=100')).status).toBeGreaterThanOrEqual(400);
+  });
+
+  test('lets a stream resume from the last trimmed version, and starts an older one over', async () => {
+    // The test before has just emptied this member, so it has no changes in memory to resume from.
+    const [restarted] = await ensemble.followers();
+    async function firstEvent(headers = {}) {
+      const response = await fetch(`${restarted.url}/v1/watch/default?config=missed`, {
+        headers: { authorization: `Bearer ${ensemble.adminToken}`, ...headers },
+      });
+      const events = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+      for await (const { id, event, data } of events) return { id, event, ...JSON.parse(data) };
+    }
+    const { id, revision } = await firstEvent();
+    const resume = (version) => firstEvent({ 'last-event-id': id.replace(revision, missedRevisions[version - 1]) });
+    expect(await resume(100)).toMatchObject({ event: 'change', config: [{ version: 101, value: 'missed 101' }] });
+    expect(await resume(99)).toMatchObject({ event: 'snapshot', config: [{ version: 200 }] });
   });
 });
 

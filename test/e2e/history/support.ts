@@ -16,13 +16,23 @@ export const publish = (member: Member, key: string, body: string | Buffer, name
   ok(member, 'PUT', `/v1/config/${namespace}/${key}`, { body });
 
 export async function publishMany(member: Member, key: string, times: number) {
-  for (let n = 1; n <= times; n++) await publish(member, key, `${key} ${n}`);
+  const revisions: string[] = [];
+  for (let n = 1; n <= times; n++) revisions.push((await publish(member, key, `${key} ${n}`)).json.revision);
+  return revisions;
 }
 
 export const configure = (member: Member, body: object) => ok(member, 'PATCH', '/v1/audit/settings', { body });
 
-export const entriesOf = async (member: Member, query = '', token?: string) =>
-  (await ok(member, 'GET', `/v1/audit?limit=1000&${query}`, { token })).json.entries;
+/** All matching entries, page by page. */
+export async function entriesOf(member: Member, query = '', token?: string) {
+  const entries = [];
+  for (let cursor = ''; cursor !== null;) {
+    const { json } = await ok(member, 'GET', `/v1/audit?limit=333&${query}${cursor}`, { token });
+    entries.push(...json.entries);
+    cursor = json.next && `&before=${json.next}`;
+  }
+  return entries;
+}
 
 export const cli = (member: Member, ...args: string[]) => runZabra(['audit', ...args, member.configFile]);
 
