@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -52,7 +53,11 @@ export class ApacheZooKeeper {
       stream.on('data', (text) => (server.output += text));
     server.exited = once(server.java, 'close');
     try {
-      await eventually(async () => (await connectWire(clientPort)).close());
+      await eventually(async () => {
+        // It accepts connections before it serves, and may leave one of those unanswered for good.
+        const probe = connect({ host: '127.0.0.1', port: clientPort, signal: AbortSignal.timeout(2000) });
+        await (await connectWire(probe)).close();
+      });
     } catch {
       await server.close();
       throw new Error(`Apache ZooKeeper did not start:\n${server.output}`);
