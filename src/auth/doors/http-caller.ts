@@ -16,10 +16,8 @@ export interface Warrant {
   readonly needs: [Permission, Target][];
 }
 
-const Annotations = z.object({
-  reason: z.string().max(1024).optional(),
-  'Idempotency-Key': z.string().min(1).max(255).optional(),
-});
+const Reason = z.string().max(1024);
+const IdempotencyKey = z.string().min(1).max(255);
 
 export const addressOf = ({ socket }: FastifyRequest): string | null =>
   socket.remoteAddress?.replace(/^::ffff:(?=\d+\.)/, '') ?? null;
@@ -35,7 +33,6 @@ export function lacking(account: string, permission: Permission, { namespace, na
 
 export class HttpCaller implements Caller {
   private readonly warrant: Warrant;
-  private knownOrigin: Origin | undefined;
 
   constructor(
     private readonly request: FastifyRequest,
@@ -56,14 +53,14 @@ export class HttpCaller implements Caller {
     return this.subject.standing !== null;
   }
 
-  /** Built on demand, since reads and heartbeats need none. */
   get origin(): Origin {
-    if (this.knownOrigin) return this.knownOrigin;
-    const { reason, 'Idempotency-Key': idempotencyKey } = validate(Annotations, {
-      reason: (this.request.query as { reason?: unknown }).reason,
-      'Idempotency-Key': this.request.headers['idempotency-key'],
-    });
-    return (this.knownOrigin = { ...this.who(), reason: reason || undefined, idempotencyKey, warrant: this.warrant });
+    const { query, headers } = this.request;
+    const { reason } = query as { reason?: unknown };
+    const key = headers['idempotency-key'];
+    return this.originWith(
+      reason ? validate(Reason, reason, 'reason') : undefined,
+      key === undefined ? undefined : validate(IdempotencyKey, key, 'Idempotency-Key'),
+    );
   }
 
   may(permission: Permission, target?: Target): boolean {
@@ -73,7 +70,7 @@ export class HttpCaller implements Caller {
   require(permission: Permission, target: Target = {}): void {
     if (this.standing.rights.may(permission, target)) return void this.warrant.needs.push([permission, target]);
     const detail = `It lacks the permission ${permission}`;
-    this.attempts.record(this.who(), {
+    this.attempts.record(this.originWith(), {
       action: 'auth.request',
       target: refusedTarget(permission, target),
       outcome: 'refused',
@@ -90,9 +87,10 @@ export class HttpCaller implements Caller {
     return this.accounts.watch(this.subject, listener);
   }
 
-  private who(): Origin {
+  private originWith(reason?: string, idempotencyKey?: string): Origin {
+    const { subject, warrant } = this;
     const token = this.standing.credential?.tokenName ?? undefined;
-    const door = this.subject.key === LOCAL_KEY ? 'cli' : token === undefined ? 'console' : 'http';
-    return { actor: this.subject.name, token, door, address: addressOf(this.request) };
+    const door = subject.key === LOCAL_KEY ? 'cli' : token === undefined ? 'console' : 'http';
+    return { actor: subject.name, token, door, address: addressOf(this.request), reason, idempotencyKey, warrant };
   }
 }
