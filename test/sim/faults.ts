@@ -103,6 +103,27 @@ export class Faults {
     }
   }
 
+  /** After `stop`: leaves a majority healthy, and the others frozen or with any of their links blocked, until the next `stop`. */
+  spoilMinority(): void {
+    const { cluster, random } = this;
+    const minority = new Set<Machine>();
+    while (minority.size < cluster.settings.voters >> 1)
+      minority.add(cluster.machine(random.int(1, cluster.settings.voters)));
+    for (const victim of minority) {
+      if (random.chance(0.2)) victim.pause();
+      for (const other of cluster.machines.filter((machine) => machine !== victim)) {
+        for (const [from, to] of [
+          [victim, other],
+          [other, victim],
+        ] as const) {
+          if (!random.chance(0.3)) continue;
+          cluster.note(0, `blocks ${from.id} to ${to.id}`);
+          this.block(from, to);
+        }
+      }
+    }
+  }
+
   private get random() {
     return this.cluster.random;
   }
@@ -130,7 +151,7 @@ export class Faults {
   }
 
   private later(undo: () => void): void {
-    this.cluster.scheduler.after(this.random.spread(50, 4000), undo);
+    this.cluster.scheduler.after(this.random.spread(50, 4000), () => this.running && undo());
   }
 
   /** Elections, synchronization and membership changes are over in moments, so chance alone would seldom hit them. */

@@ -1,4 +1,5 @@
 import { CreateMode } from '#protocol';
+import type { Client } from './client.js';
 import { Cluster, type Settings } from './cluster.js';
 import { Faults } from './faults.js';
 import { Random } from './random.js';
@@ -46,6 +47,12 @@ export async function simulate(seed: number): Promise<Run> {
 
     faults.stop();
     workload.running = false;
+    if (!settings.reconfigEnabled && random.chance(0.5)) {
+      faults.spoilMinority();
+      await cluster.runFor(random.int(0, SETTLING_MS));
+      await checkWritable(cluster, 'while a majority is healthy, writes succeed');
+      faults.stop();
+    }
     await cluster.runFor(SETTLING_MS);
     await checkRecovery(cluster);
 
@@ -61,23 +68,26 @@ export async function simulate(seed: number): Promise<Run> {
   }
 }
 
+/** A write may be lost while timeouts that the faults set running are still ending roles, or to a rollover. */
+async function checkWritable(cluster: Cluster, rule: string): Promise<Client> {
+  const client = cluster.addClient(cluster.auditor.members.map(({ id }) => cluster.machine(id)));
+  for (let lost = 0; ; lost++) {
+    check(lost < 5, rule, `${lost} were lost`);
+    await cluster.eventually(rule, () => client.connected);
+    const value = `calm ${client.name} ${lost}`;
+    const outcome = await cluster.outcomeOf(
+      client.send({ kind: 'create', path: '/calm', value, mode: CreateMode.PersistentSequential }),
+    );
+    if (outcome === 'lost') continue;
+    check(outcome.error === 0, rule, `error ${outcome.error}`);
+    return client;
+  }
+}
+
 async function checkRecovery(cluster: Cluster): Promise<void> {
   await cluster.converge();
   for (const client of cluster.clients) client.abandon();
-  const client = cluster.addClient(cluster.auditor.members.map(({ id }) => cluster.machine(id)));
-  // The epoch may run out of zxids under a write, which loses its answer.
-  for (let attempt = 1, outcome; outcome === undefined || outcome === 'lost'; attempt++) {
-    check(attempt <= 3, 'once faults stop, writes succeed', `${attempt - 1} were lost`);
-    await cluster.eventually('once faults stop, clients connect', () => client.connected);
-    const request = {
-      kind: 'create',
-      path: '/calm',
-      value: `calm ${attempt}`,
-      mode: CreateMode.PersistentSequential,
-    } as const;
-    outcome = await cluster.outcomeOf(client.send(request));
-    check(outcome === 'lost' || outcome.error === 0, 'once faults stop, writes succeed', JSON.stringify(outcome));
-  }
+  const client = await checkWritable(cluster, 'once faults stop, writes succeed');
   await cluster.eventually('abandoned sessions expire', () => cluster.model.latest.sessions.size <= 1);
   check(cluster.model.latest.sessions.has(client.session.id), 'a session that is in use does not expire', 'in calm');
   await cluster.converge();
