@@ -66,7 +66,7 @@ class DiskStorage implements Storage {
   }
 
   get logStart(): Zxid {
-    return this.manifest.contents.segments[0]!.start;
+    return this.manifest.logStart;
   }
 
   get snapshot(): Snapshot | null {
@@ -205,7 +205,7 @@ class DiskStorage implements Storage {
     if (kept.length > 0) kept.at(-1)!.end = zxid;
     await this.manifest.replace({
       segments: [...kept, this.writer.segment],
-      ...(installed && { snapshots: [installed] }),
+      ...(installed && { snapshots: [installed], unreadableUpTo: 0 }),
     });
   }
 
@@ -244,18 +244,18 @@ class DiskStorage implements Storage {
         }
       } catch (error) {
         checkUncut();
-        if (error instanceof DamagedFile) await this.giveUp(segment, error);
+        if (error instanceof DamagedFile) await this.giveUpOldLog(reader.position, error);
         throw error;
       }
     }
   }
 
-  /** Recovery does not check the log before the newest snapshot. Without the damaged part, peers get the snapshot. */
-  private async giveUp(segment: Segment, damage: DamagedFile): Promise<void> {
-    const covered = this.snapshot?.zxid ?? 0;
-    if (this.closing || segment.end > covered || segment === this.manifest.contents.segments.at(-1)) return;
-    this.events.warn(`${damage.message}; dropped the log up to zxid ${showZxid(segment.end)}, which a snapshot covers`);
-    await this.queue.aside(() => this.manifest.replace({ segments: this.segmentsAfter(segment.end) }));
+  /** Recovery does not check the log before the newest snapshot. Without that part, peers get the snapshot. */
+  private async giveUpOldLog(reached: Zxid, damage: DamagedFile): Promise<void> {
+    const zxid = this.snapshot?.zxid ?? 0;
+    if (this.closing || reached >= zxid) return;
+    this.events.warn(`${damage.message}; gave up the log before the snapshot at zxid ${showZxid(zxid)}`);
+    await this.queue.aside(() => this.manifest.replace({ unreadableUpTo: zxid }));
   }
 
   /** Holds purging back from this call, not from the first item, until `items` ends or is returned. */

@@ -28,6 +28,8 @@ export interface Snapshot {
 interface Contents {
   acceptedEpoch: number;
   currentEpoch: number;
+  /** The log up to here was found damaged, and is not read again. */
+  unreadableUpTo: Zxid;
   /** Both lists are oldest first. */
   segments: Segment[];
   snapshots: Snapshot[];
@@ -45,7 +47,7 @@ export function serialOf(name: string): number | null {
  * List a file only once it is durable: whoever saves next saves every change made so far.
  */
 export class Manifest {
-  contents: Contents = { acceptedEpoch: 0, currentEpoch: 0, segments: [], snapshots: [] };
+  contents: Contents = { acceptedEpoch: 0, currentEpoch: 0, unreadableUpTo: 0, segments: [], snapshots: [] };
   lastSerial = 0;
   readonly path: string;
   /** The last save that was asked for. */
@@ -85,13 +87,17 @@ export class Manifest {
     }));
   }
 
-  /** Changes the lists at once, saves them, and then removes the files that are no longer on them. */
-  async replace(lists: Partial<Pick<Contents, 'segments' | 'snapshots'>>): Promise<void> {
+  /** Makes the changes at once, saves them, and then removes the files that are no longer listed. */
+  async replace(changes: Partial<Contents>): Promise<void> {
     const before = this.files;
-    Object.assign(this.contents, lists);
+    Object.assign(this.contents, changes);
     const kept = new Set(this.files);
     await this.save();
     for (const file of before) if (!kept.has(file)) await this.disk.remove(this.pathOf(file));
+  }
+
+  get logStart(): Zxid {
+    return Math.max(this.contents.segments[0]?.start ?? 0, this.contents.unreadableUpTo);
   }
 
   get files(): (Segment | Snapshot)[] {

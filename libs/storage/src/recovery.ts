@@ -89,8 +89,7 @@ export class Recovery {
   }
 
   private async dropDamagedSnapshots(): Promise<void> {
-    const { contents } = this.manifest;
-    const logStart = contents.segments[0]?.start ?? 0;
+    const { contents, logStart } = this.manifest;
     for (let snapshot; (snapshot = contents.snapshots.at(-1)); contents.snapshots.pop()) {
       try {
         if (!this.present.has(snapshot.name)) throw this.missing(snapshot);

@@ -181,7 +181,12 @@ export class Leader extends Role implements Leadership {
       learner.phase = 'asked';
       learner.send({ kind: 'leaderInfo', epoch: this.epoch });
     } else if (learner.phase === 'promised' && this.hasReached('sync')) {
-      learner.catchUp().catch((error: unknown) => this.host.fatal(error));
+      const { log } = this.host;
+      const { logStart } = log;
+      // A log that meets damage in a part that its snapshot covers gives that part up, so the next try is a SNAP.
+      learner
+        .catchUp()
+        .catch((error) => (log.logStart > logStart ? learner.drop(String(error)) : this.host.fatal(error)));
     } else if (learner.phase === 'synced' && this.serving) {
       learner.phase = 'serving';
       learner.send({ kind: 'upToDate', committed: this.history.committed, origin: learner.origin });

@@ -181,7 +181,7 @@ export class Learner implements ChannelHandler, Relay {
     this.leader.advance();
   }
 
-  private drop(reason: string): void {
+  drop(reason: string): void {
     if (this.gone) return;
     this.leader.host.warn(`Dropped member ${this.peer}: ${reason}`);
     this.closed();

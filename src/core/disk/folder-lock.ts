@@ -21,7 +21,9 @@ export function lockDataFolder(folder: string): () => void {
   } catch (cause) {
     lock.close();
     const busy = (cause as { code?: string }).code === 'SQLITE_BUSY';
-    const reason = busy ? 'another Zabra process is using it' : (cause as Error).message;
+    const reason = busy
+      ? 'another Zabra process is using it. Stop it, or choose another dataDir'
+      : (cause as Error).message;
     throw new Error(`Could not lock the data folder ${folder}: ${reason}`, { cause });
   }
   held.add(lock);

@@ -143,6 +143,24 @@ test.each(['a proposal', 'an epoch'])(
   },
 );
 
+test('a leader that finds its old log damaged sends its snapshot instead, and keeps leading', async () => {
+  const { story, leader: behind, a, b } = await Story.begin({ ...FORGETFUL, snapshotsRetained: 100 });
+  behind.kill();
+  await story.converge([a, b]);
+  const paths = Array.from({ length: 20 }, (_, index) => `/${index + 10}`);
+  await story.commit(a, ...paths);
+  await story.until(() => [a, b].every(({ replica }) => replica!.storage.snapshot));
+  for (const machine of [a, b]) {
+    machine.kill();
+    machine.disk.file(machine.disk.paths.find((path) => path.endsWith('.log'))!).bytes[600]! ^= 1;
+  }
+  await story.start(a, b);
+  const { leadership } = story.leader!.replica!;
+  await story.expectEverywhere(paths);
+  expect(story.trace.join('\n')).toMatch(/\.log is damaged at byte 512.*by SNAP/s);
+  expect(story.leader!.replica!.leadership).toBe(leadership);
+});
+
 test('a snapshot holds the state of its own zxid, whatever commits while it is written', async () => {
   const { story, leader, a } = await Story.begin(FORGETFUL);
   const client = await story.connect(leader);

@@ -108,8 +108,9 @@ describe('damage to the log', () => {
     flipBit(rig, path!, groupAt(3) + 100);
     await rig.open();
     await expect(rig.zxidsAfter(0)).rejects.toThrow(`${path} is damaged`);
-    expect((await rig.open()).logStart).toBe(8);
-    expect(await rig.zxidsAfter(8)).toHaveLength(12);
+    expect((await rig.open()).logStart).toBe(20);
+    await rig.commit(1);
+    expect(await rig.zxidsAfter(20)).toEqual([21]);
   });
 
   test('is a warning when a missing segment is one that a snapshot covers', async () => {
