@@ -22,6 +22,9 @@ const KIND_BY_MODE = new Map<number, number>([
   [AddWatchMode.Recursive, WatchKind.Recursive],
 ]);
 
+/** Nothing or `/`, between spaces and control characters. `trim` would also take the wider spaces that a name may hold. */
+const EVERY_PATH = /^[^!-\uffff]*(?:\/[^!-\uffff]*)?$/;
+
 /** The zxid of a catch-up event, which stands for any number of changes. */
 const NO_ZXID = -1;
 
@@ -150,7 +153,7 @@ export class Reads {
   }
 
   private getEphemerals(prefix: string, { sessionId, caller }: Client, out: ByteWriter): ErrorCode {
-    const wanted = ['', '/'].includes(prefix.trim()) ? '/' : prefix;
+    const wanted = EVERY_PATH.test(prefix) ? '/' : prefix;
     const paths = this.nodes
       .ephemeralsOf(sessionId)
       .filter((path) => path.startsWith(wanted) && isReachable(path) && grantsRead(caller, path));

@@ -126,6 +126,12 @@ describe('sessions', () => {
     expect(rig.tree.view.session(client.sessionId)?.timeoutMs).toBe(4000);
   });
 
+  test('its ephemeral nodes are listed by plain prefix, or all for a blank one', () => {
+    client.ok(create('/ab', '', { mode: CreateMode.Ephemeral }));
+    const prefixes = ['/a', ' / ', '', null, '/b', '/\u00a0'];
+    expect(prefixes.map((prefix) => client.ok(requests.getEphemerals(prefix)).length)).toEqual([1, 1, 1, 1, 0, 0]);
+  });
+
   test('a close takes the ephemeral nodes that are still in flight, and refuses what follows it', () => {
     rig.propose(client.plan(create('/before', '', { mode: CreateMode.Ephemeral })));
     rig.propose((planner) => planner.expireSession(client.sessionId));
