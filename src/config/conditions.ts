@@ -37,6 +37,7 @@ export function requireCondition({ match, noneMatch }: Condition, key: string, v
   if ((match === undefined || isAmong(match, version)) && !isAmong(noneMatch, version)) return;
   const state = version === undefined ? 'does not exist' : `is at version ${version}`;
   throw new Problem('precondition-failed', `The condition does not hold: "${key}" ${state}`, {
+    key,
     currentVersion: version ?? null,
   });
 }

@@ -51,7 +51,9 @@ export class ConfigReader {
 
   async atVersion(ref: KeyRef, version: number): Promise<KeyState> {
     const latest = this.latestVersion(ref);
-    if (version === latest && this.index.record(ref)) return this.live(ref);
+    const record = this.index.record(ref);
+    const held = [record, record?.canary].find((candidate) => candidate?.version === version);
+    if (held) return this.index.state(ref, held);
     const subject = `Version ${version} of "${ref.key}"`;
     if (version > latest) throw new Problem('not-found', `${subject} does not exist; the latest is ${latest}`);
     const found = await this.history.configVersion(ref.namespace, ref.key, version);
@@ -92,6 +94,6 @@ export class ConfigReader {
     requireKeyName(ref.key);
     const record = this.index.record(ref) ?? tombstone(tree, ref);
     if (!record) throw noSuchKey(ref);
-    return record.version;
+    return (record.canary ?? record).version;
   }
 }

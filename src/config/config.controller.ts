@@ -3,14 +3,12 @@ import { ApiBody, ApiConsumes, ApiOkResponse, ApiOperation, ApiProduces, ApiTags
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { NO_BYTES } from '#base';
 import { anyPart, CurrentCaller, Linearizable, named, Requires, type Caller } from '../auth/index.js';
-import type { Committed } from '../core/znode-store.js';
 import { ApiInput } from '../http/api-input.js';
-import { WriteQuery } from '../http/common.schemas.js';
 import { BytesBody, Direct, validate } from '../http/index.js';
 import { conditionOf, etagOf, isAmong, requireCondition } from './conditions.js';
 import type { KeyState } from './config-index.js';
 import { ConfigReader } from './config-reader.js';
-import { ConfigWriter, type KeyEdit } from './config-writer.js';
+import { ConfigWriter } from './config-writer.js';
 import {
   ConditionHeaders,
   KeyPage,
@@ -18,29 +16,25 @@ import {
   KeyQuery,
   Published,
   PublishQuery,
+  ReleaseQuery,
   VALUE_BYTES_MAX,
   ValueHeaders,
   ValueQuery,
   VersionPage,
   VersionQuery,
   type ConfigFormat,
+  type Outcome,
 } from './config.schemas.js';
+import type { Edit } from './edits.js';
 import { MEDIA_TYPES } from './formats.js';
 import type { KeyRef } from './key-names.js';
+import { answer, ApiOutcome, releaseOptionsOf } from './outcomes.js';
 
 type KeyRequest = FastifyRequest<{ Params: { namespace: string; '*': string }; Body: Buffer | undefined }>;
 
 const ANY_BYTES = { schema: { type: 'string', format: 'binary' } };
 
 const refOf = ({ params }: KeyRequest): KeyRef => ({ namespace: params.namespace, key: params['*'] });
-function editOf({ params, headers }: KeyRequest): KeyEdit {
-  const { match, noneMatch } = conditionOf(headers);
-  return { namespace: params.namespace, key: params['*'], match, noneMatch };
-}
-const answerOf = ({ result, revision }: Committed<number>): Published => ({
-  version: result,
-  revision: String(revision),
-});
 
 function sendValue(request: KeyRequest, reply: FastifyReply, state: KeyState): FastifyReply {
   const { version, revision, format, value } = state;
@@ -95,24 +89,21 @@ export class ConfigController {
   @ApiInput({ path: KeyPath, query: PublishQuery, headers: ConditionHeaders })
   @ApiConsumes('*/*')
   @ApiBody({ ...ANY_BYTES, description: `The value, of at most ${VALUE_BYTES_MAX} bytes` })
-  @ApiOkResponse({ standardSchema: Published })
-  async publish(request: KeyRequest, reply: FastifyReply): Promise<Published> {
-    const { format, description } = validate(PublishQuery, request.query);
-    const publication = Object.assign(editOf(request), { value: request.body ?? NO_BYTES, format, description });
-    const committed = await this.writer.publish(publication, request.caller.origin);
-    reply.header('etag', etagOf(committed.result));
-    return answerOf(committed);
+  @ApiOutcome(Published)
+  publish(request: KeyRequest, reply: FastifyReply): Promise<Published | Outcome> {
+    const query = validate(PublishQuery, request.query);
+    const { format, description } = query;
+    return this.change(request, reply, query, { value: request.body ?? NO_BYTES, format, description });
   }
 
   @Delete('config/:namespace/*')
   @Requires('config:write', named('*'))
   @Direct()
   @ApiOperation({ summary: 'Delete a key, which takes a version number too' })
-  @ApiInput({ path: KeyPath, query: WriteQuery, headers: ConditionHeaders })
-  @ApiOkResponse({ standardSchema: Published })
-  async delete(request: KeyRequest): Promise<Published> {
-    validate(WriteQuery, request.query);
-    return answerOf(await this.writer.delete(editOf(request), request.caller.origin));
+  @ApiInput({ path: KeyPath, query: ReleaseQuery, headers: ConditionHeaders })
+  @ApiOutcome(Published)
+  delete(request: KeyRequest, reply: FastifyReply): Promise<Published | Outcome> {
+    return this.change(request, reply, validate(ReleaseQuery, request.query), { value: null });
   }
 
   @Get('config-versions/:namespace/*')
@@ -124,5 +115,19 @@ export class ConfigController {
   @ApiOkResponse({ standardSchema: VersionPage })
   versions(request: KeyRequest): Promise<VersionPage> {
     return this.reader.versions(refOf(request), validate(VersionQuery, request.query));
+  }
+
+  private async change(
+    { params, headers, caller }: KeyRequest,
+    reply: FastifyReply,
+    query: ReleaseQuery,
+    content: Omit<Edit, 'key'>,
+  ): Promise<Published | Outcome> {
+    const edit = Object.assign(content, conditionOf(headers), { key: params['*'] });
+    const outcome = await this.writer.change(params.namespace, [edit], caller, releaseOptionsOf(query));
+    if (outcome.status !== 'published') return answer(reply, outcome);
+    const { version } = outcome.versions[0]!;
+    if (edit.value !== null) reply.header('etag', etagOf(version));
+    return { version, revision: outcome.revision };
   }
 }

@@ -22,7 +22,17 @@ export const ValueHeaders = z.object({
   'If-None-Match': z.string().optional().describe('A version in quotes; if it is the one asked for, the answer is 304'),
 });
 
-export const PublishQuery = WriteQuery.extend({
+export const ReleaseQuery = WriteQuery.extend({
+  dryRun: z.string().optional().describe('Check everything, and change nothing'),
+  draft: z.string().optional().describe('Wait for approval, even if the namespace is not protected'),
+  at: z.iso
+    .datetime({ offset: true, error: 'must be an ISO 8601 time with a zone; in a URL, write + as %2B' })
+    .optional()
+    .describe('Release it at this time'),
+});
+export type ReleaseQuery = z.infer<typeof ReleaseQuery>;
+
+export const PublishQuery = ReleaseQuery.extend({
   format: ConfigFormat.optional().describe("By default the extension's; failing that the key's present one, or `text`"),
   description: Description.optional().describe('If left out, it stays as it is'),
 });
@@ -34,6 +44,18 @@ export const ConditionHeaders = WriteHeaders.extend({
 
 export const Published = z.object({ version: z.int(), revision: Revision });
 export type Published = z.infer<typeof Published>;
+
+export const Outcome = z.object({
+  status: z
+    .enum(['published', 'canary', 'draft', 'scheduled', 'checked'])
+    .describe('Clients see nothing yet of a `draft` or a `scheduled` change; `checked` answers a dry run'),
+  revision: Revision.describe('It also names the change set, to roll it back'),
+  versions: z.array(z.object({ key: z.string(), version: z.int() })).describe('Those made, in the order of the edits'),
+  release: z.string().optional().describe('The id of the draft or scheduled release'),
+  canary: z.string().optional().describe('The id of the canary'),
+  needsApproval: z.boolean().optional().describe('For a dry run: whether the change would become a draft'),
+});
+export type Outcome = z.infer<typeof Outcome>;
 
 export const KeyQuery = ReadQuery.extend({
   prefix: z.string().default('').describe('Only keys that start with this text'),

@@ -26,7 +26,7 @@ export function runOnce(
 ): Committed<unknown> {
   if (origin.idempotencyKey === undefined) return { result: run(), revision: transaction.zxid };
   const key = digest([origin.actor, origin.idempotencyKey, name]);
-  const request = digest(input);
+  const request = origin.requestDigest ?? digest(input);
   const stored = transaction.get(answerPath(key));
   const answer = stored ? (deserialize(stored.data) as Answer) : { request, result: run(), revision: transaction.zxid };
   if (answer.request !== request) {

@@ -15,6 +15,8 @@ export interface Origin {
   readonly token?: string;
   /** The request's `Idempotency-Key`: a repeat of the same command and input gets the first one's answer. */
   readonly idempotencyKey?: string;
+  /** What such a repeat must match in place of the input, where that is large or not the same twice. */
+  readonly requestDigest?: string;
   /** For the check given to `vet`. It travels with the command and is never logged. */
   readonly warrant?: unknown;
 }

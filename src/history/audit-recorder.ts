@@ -42,6 +42,7 @@ export interface ConfigVersionDraft extends ConfigFacts {
   readonly action: string;
   readonly namespace: string;
   readonly key: string;
+  readonly detail?: string | undefined;
   /**
    * A node that holds exactly the value when the transaction ends; null for a deletion. Members take the bytes from
    * there, which spares the log another copy.
@@ -67,10 +68,10 @@ export class AuditRecorder {
 
   /** Records a config version together with its audit entry. Call it after the value is put at `valuePath`. */
   recordConfigVersion(transaction: Transaction, origin: Origin, draft: ConfigVersionDraft): void {
-    const { action, namespace, key, valuePath, version, replaces, format, description } = draft;
+    const { action, namespace, key, detail, valuePath, ...facts } = draft;
     const target = { kind: 'config', namespace, name: key } as const;
     const after = valuePath === null ? undefined : sealNode(transaction, valuePath);
-    this.append(transaction, origin, { action, target }, undefined, after, { version, replaces, format, description });
+    this.append(transaction, origin, { action, target, detail }, undefined, after, facts);
   }
 
   recordInstanceEvent(transaction: Transaction, { actor, door }: Origin, event: InstanceEvent): void {

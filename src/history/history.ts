@@ -1,4 +1,5 @@
 import type { Zxid } from '#base';
+import type { Audience } from '../config/releases/audience.js';
 import type { AuditEntry } from './audit.schemas.js';
 import type { TimelineEvent } from './records.js';
 
@@ -13,6 +14,10 @@ export interface ConfigVersion {
   readonly format: string;
   readonly description: string;
   readonly size: number;
+  /** The stable version until this one; null if the key was new or deleted. */
+  readonly replaces: number | null;
+  /** Set on a canary's version. */
+  readonly audience?: Audience | undefined;
 }
 
 export interface ConfigVersionWithValue extends ConfigVersion {

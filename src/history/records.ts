@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Zxid } from '#base';
+import type { Audience } from '../config/releases/audience.js';
 import type { Origin } from '../core/znode-store.js';
 import type { AuditEntry, AuditTarget } from './audit.schemas.js';
 
@@ -48,6 +49,8 @@ export interface ConfigFacts {
   readonly replaces: number | null;
   readonly format: string;
   readonly description: string;
+  /** Set on a canary's version. */
+  readonly audience?: Audience | undefined;
 }
 
 /** A value in a note: its bytes, or the node that holds them once the transaction is applied. */

@@ -26,9 +26,10 @@ export interface CutRule {
 
 function versionOf(row: Pick<VersionRow, 'body'>): ConfigVersion {
   const { target, config, revision, timeMs, actor, reason = null, after } = JSON.parse(row.body) as AuditBody;
-  const { version, format, description } = config as ConfigFacts;
+  const { version, replaces, format, description, audience } = config as ConfigFacts;
   const size = after?.size ?? 0;
-  return { key: target.name, version, revision, timeMs, actor, reason, deleted: !after, format, description, size };
+  const [key, deleted] = [target.name, !after];
+  return { key, version, replaces, revision, timeMs, actor, reason, deleted, format, description, size, audience };
 }
 
 const withValue = (row: VersionRow): StoredVersion => ({ ...versionOf(row), value: row.value });

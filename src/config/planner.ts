@@ -1,0 +1,62 @@
+import { Injectable } from '@nestjs/common';
+import type { Transaction, TreeView } from '#tree';
+import { Problem } from '../core/problem.js';
+import type { Origin } from '../core/znode-store.js';
+import { STAGES, type EditsProposal, type Operation, type Preparer, type Proposal } from './edits.js';
+import { KeyWriter, planVersions } from './key-writer.js';
+import { requireNamespace } from './namespace-records.js';
+import { requireCanaryFit, startCanary } from './releases/canary-records.js';
+
+/** A proposal that has passed every check. */
+export interface Plan {
+  /** Those that the edits make, in their order. */
+  readonly versions: number[];
+  apply(transaction: Transaction, origin: Origin, detail?: string): void;
+}
+
+/** Checks a proposal without writing, so that a dry run, a draft and the change itself meet the same rules. */
+@Injectable()
+export class Planner {
+  readonly preparers: Preparer[] = [];
+  private readonly operations = new Map<string, Operation<unknown>>();
+
+  constructor(private readonly keys: KeyWriter) {}
+
+  addPreparer(preparer: Preparer): void {
+    this.preparers.push(preparer);
+    this.preparers.sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
+  }
+
+  addOperation(name: string, operation: Operation<unknown>): void {
+    this.operations.set(name, operation);
+  }
+
+  operation(name: string): Operation<unknown> {
+    const operation = this.operations.get(name);
+    if (!operation) throw new Problem('unavailable', `This member runs a release that does not know "${name}"`);
+    return operation;
+  }
+
+  plan(tree: TreeView, proposal: Proposal): Plan {
+    requireNamespace(tree, proposal.namespace);
+    if ('edits' in proposal) return this.planEdits(tree, proposal);
+    const { namespace, input } = proposal;
+    const operation = this.operation(proposal.operation);
+    operation.check?.(tree, namespace, input);
+    return { versions: [], apply: (transaction, origin) => operation.apply(transaction, namespace, input, origin) };
+  }
+
+  private planEdits(tree: TreeView, proposal: EditsProposal): Plan {
+    const { namespace, edits, canary, via } = proposal;
+    const versions = planVersions(tree, proposal);
+    if (canary) requireCanaryFit(tree, namespace, versions);
+    for (const preparer of this.preparers) for (const edit of edits) preparer.recheck?.(tree, namespace, edit);
+    return {
+      versions: versions.map(({ version }) => version),
+      apply: (transaction, origin, detail) => {
+        const written = canary ? startCanary(transaction, origin, namespace, versions, canary) : versions;
+        this.keys.write(transaction, origin, written, via && detail ? `${via}; ${detail}` : (via ?? detail));
+      },
+    };
+  }
+}
