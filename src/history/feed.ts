@@ -11,8 +11,8 @@ import { without, type Range } from './ranges.js';
 import { AUDIT_TOPIC, decodeAuditNote, TIMELINE_TOPIC, type CarriedValue } from './records.js';
 import { lineageOf, lostRanges, owedRange } from './tree-state.js';
 
-/** Unless somebody waits, records gather this long, so that SQLite's fsync seldom competes with the log's. */
-const GATHER_MS = 50;
+/** Unless somebody waits, batches are this far apart: a large one costs less for each row, and only one fsync. */
+const BATCH_INTERVAL_MS = 300;
 const RETRY_MS = 1000;
 const QUERY_WAIT_MS = 4000;
 
@@ -35,6 +35,7 @@ export class HistoryFeed {
   private lineage: string | null = null;
   private timer: NodeJS.Timeout | undefined;
   private writing = false;
+  private lastBatchAtMs = -Infinity;
   private failure: string | null = null;
 
   constructor(
@@ -133,16 +134,20 @@ export class HistoryFeed {
   }
 
   private writeSoon(): void {
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      void this.write();
-    }, GATHER_MS).unref();
+    this.timer ??= setTimeout(
+      () => {
+        this.timer = undefined;
+        void this.write();
+      },
+      Math.max(0, this.lastBatchAtMs + BATCH_INTERVAL_MS - performance.now()),
+    ).unref();
   }
 
   private async write(): Promise<void> {
     const lineage = lineageOf(this.store.tree);
     if (this.writing || lineage === null) return;
     this.writing = true;
+    this.lastBatchAtMs = performance.now();
     const batch = [this.entries.takeBatch(), this.events.takeBatch()] as const;
     const taken = { audit: this.entries.removed, timeline: this.events.removed };
     while (!(await this.append(lineage, ...batch))) await delay(RETRY_MS, undefined, { ref: false });
