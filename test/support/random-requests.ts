@@ -15,6 +15,23 @@ const ODD_PATHS = [
 /** Only ever created: ZooKeeper garbles such a path when it sends it back, as from sync. */
 const BEYOND_THE_BMP = '/a/😀';
 
+const NULL_PATH = null as unknown as string;
+
+const ODD_LIMITS = [
+  null,
+  '',
+  ';',
+  'count',
+  'count=',
+  'count==1',
+  'count=few',
+  '=1',
+  ',count=1',
+  'countHardLimit=+1,;',
+  'other=1=x',
+  'count= 1',
+];
+
 type Id = [scheme: string, id: string];
 
 const USUAL_IDS: Id[] = [
@@ -43,6 +60,8 @@ const ODD_IDS: Id[] = Object.entries({
     'fe80::/10',
     '1:2:3:4:5:6:7:8',
     '1::2::3',
+    '::ffff:127.0.0.1',
+    'fe80::1%lo',
   ],
   sasl: ['reader', 'service/host@REALM', 'a@b@c', ''],
   x509: ['CN=client,O=Example', 'client', ''],
@@ -107,6 +126,14 @@ export class RandomRequests {
 
   write(): WireRequest {
     if (this.quotas && this.chance(25)) return this.quotaWrite();
+    if (this.below(500) === 0)
+      return this.pick([
+        requests.setData(NULL_PATH, ''),
+        requests.setAcl(NULL_PATH, OPEN_ACL),
+        requests.delete(NULL_PATH),
+        requests.multi([requests.setData(NULL_PATH, '')]),
+        requests.multi([requests.check(NULL_PATH)]),
+      ]);
     const kind = this.below(100);
     if (kind < 6) return requests.setAcl(this.path(), this.acl(), this.version());
     if (kind < 25) return requests.multi(this.some(4, () => (this.chance(20) ? this.check() : this.change())));
@@ -176,7 +203,8 @@ export class RandomRequests {
   private quotaWrite(): WireRequest {
     const quota = this.quotaPath();
     const hard = `;byteHardLimit=${this.pick([-1, 30, 200])};countHardLimit=${this.pick([-1, 2, 5])}`;
-    const limits = `count=${this.pick([-1, 1])},bytes=${this.pick([-1, 10])}${this.chance(80) ? `=${hard}` : ''}`;
+    const usual = `count=${this.pick([-1, 1])},bytes=${this.pick([-1, 10])}${this.chance(80) ? `=${hard}` : ''}`;
+    const limits = this.chance(85) ? usual : this.pick(ODD_LIMITS);
     return this.pick<() => WireRequest>([
       () => requests.create(quota),
       () => requests.create(`${quota}/zookeeper_limits`, limits),
@@ -187,7 +215,7 @@ export class RandomRequests {
   }
 
   private quotaPath(): string {
-    return QUOTA_ROOT + this.pick(['/a', '/a', '/b', '/a/a']);
+    return QUOTA_ROOT + (this.chance(3) ? '' : this.pick(['/a', '/a', '/b', '/a/a']));
   }
 
   private plainPath(depth: number): string {

@@ -79,7 +79,7 @@ function parseNetwork(id: string): Network | null {
 }
 
 function parseAddress(host: string): Address | null {
-  if (ipaddr.IPv6.isValid(host)) return ipaddr.IPv6.parse(host);
+  if (/^[\da-f:]+$/i.test(host) && ipaddr.IPv6.isValid(host)) return ipaddr.IPv6.parse(host);
   // ZooKeeper reads 010 as ten, where ipaddr.js would read it as octal.
   if (!/^\d+\.\d+\.\d+\.\d+$/.test(host)) return null;
   const octets = host.split('.').map(Number);

@@ -7,9 +7,10 @@ import type { Edits } from './edits.js';
 import { REQUEST_ACL_BYTES_MAX } from './limits.js';
 import type { TreeOptions } from './options.js';
 import type { Projection } from './projection.js';
+import { isBadQuotaNode } from './quotas.js';
 import { Step } from './steps.js';
 import type { SessionId } from './transaction.js';
-import { readMulti, WriteRequest } from './write-request.js';
+import { readMulti, readWrite, type WriteRequest } from './write-request.js';
 import { isBuiltIn, NodeKind, sizeOf, type Znode } from './znode.js';
 
 /**
@@ -31,7 +32,7 @@ export class ClientWrites {
   plan(opcode: number, body: ByteReader, session: SessionId, caller: Caller): ErrorCode {
     this.aclBytes = 0;
     if (opcode === Op.Multi) return this.multi(body, session, caller);
-    return this.write(new WriteRequest(opcode, body), session, caller);
+    return this.write(readWrite(opcode, body), session, caller);
   }
 
   private multi(body: ByteReader, session: SessionId, caller: Caller): ErrorCode {
@@ -78,6 +79,7 @@ export class ClientWrites {
     if (pathProblem(path) !== null) return ErrorCode.BadArguments;
     if (this.projection.has(path)) return ErrorCode.NodeExists;
     if (parent.kind === NodeKind.Ephemeral) return ErrorCode.NoChildrenForEphemerals;
+    if (isBadQuotaNode(path, data)) return ErrorCode.BadArguments;
     if (this.passesQuota(path, 1, sizeOf(data))) return ErrorCode.QuotaExceeded;
     const kind = kindOf(request);
     const lease = kind === NodeKind.Ephemeral ? session : kind === NodeKind.Ttl ? request.ttlMs : 0;
@@ -105,6 +107,7 @@ export class ClientWrites {
     if (pathProblem(path) !== null) return ErrorCode.BadArguments;
     const node = this.writable(path, Permission.Write, caller);
     if (typeof node === 'number') return node;
+    if (isBadQuotaNode(path, data)) return ErrorCode.BadArguments;
     if (this.passesQuota(path, 0, sizeOf(data) - sizeOf(node.data))) return ErrorCode.QuotaExceeded;
     if (!matches(version, node.version)) return ErrorCode.BadVersion;
     this.edits.setData(Op.SetData, node, data);

@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Zxid } from '#base';
+import { parentOf } from '#protocol';
 import { inUsersTree } from './access.js';
 import type { Projection } from './projection.js';
 import { type Data, QUOTA_ROOT, type Znode } from './znode.js';
 
+const QUOTA_PREFIX = `${QUOTA_ROOT}/`;
 const LIMITS = '/zookeeper_limits';
 const USAGE = '/zookeeper_stats';
 const UNSET = -1;
@@ -20,7 +22,7 @@ class Figures {
 
   constructor(data: Data) {
     for (const pair of (data ?? '').slice(0, FIGURES_CHARS_MAX).split(/[,;]/)) {
-      const [, name, value] = /^(\w+)=(-?\d{1,19})(?:=|$)/.exec(pair) ?? [];
+      const [, name, value] = /^(\w+)=([+-]?\d{1,19})(?:=|$)/.exec(pair) ?? [];
       if (name !== undefined) this.byName.set(name, Number(value));
     }
   }
@@ -28,6 +30,19 @@ class Figures {
   get(name: string): number {
     return this.byName.get(name) ?? UNSET;
   }
+}
+
+/** A name, then a number or nothing between two `=`. What follows a second `=` is ignored. */
+const WELL_FORMED_PAIR = /^[^=]+=(?:[+-]?\d{1,19}(?:=|$)|=+[^=])/;
+
+/** Whether `path` is one of a quota's two nodes, and `data` or its place makes no sense for one. */
+export function isBadQuotaNode(path: string, data: Data): boolean {
+  if (!path.startsWith(QUOTA_PREFIX) || !(path.endsWith(LIMITS) || path.endsWith(USAGE))) return false;
+  if (data === null || parentOf(path) === QUOTA_ROOT) return true;
+  const pairs = data.split(/[,;]+/);
+  if (pairs.at(-1) === '') pairs.pop();
+  const isBlank = pairs.length === 1 && pairs[0] === '';
+  return !isBlank && !pairs.every((pair) => WELL_FORMED_PAIR.test(pair));
 }
 
 const formatUsage = (count: number, bytes: number): string => `count=${count},bytes=${bytes}`;
@@ -60,7 +75,7 @@ export class Quotas {
   /** Call once the change at `path` is staged. */
   account(path: string, count: number, bytes: number, zxid: Zxid): void {
     if (!this.projection.mayHaveQuotas()) return;
-    if (count > 0 && path.startsWith(`${QUOTA_ROOT}/`) && path.endsWith(USAGE)) this.measure(path, zxid);
+    if (count > 0 && path.startsWith(QUOTA_PREFIX) && path.endsWith(USAGE)) this.measure(path, zxid);
     const quota = this.nearest(path, (limits) => this.projection.has(limits));
     const node = quota === null ? undefined : this.projection.node(quota + USAGE);
     if (node === undefined) return;

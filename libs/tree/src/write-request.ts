@@ -9,7 +9,6 @@ const NO_TTL = -1;
 
 /** A client's create, delete, setData, setACL or check. Fields that its opcode lacks keep their defaults. */
 export class WriteRequest {
-  readonly path: string;
   readonly data: Data = null;
   readonly acl: readonly AclEntry[] = OPEN_ACL;
   readonly mode: number = CreateMode.Persistent;
@@ -18,9 +17,9 @@ export class WriteRequest {
 
   constructor(
     public opcode: number,
+    readonly path: string,
     body: ByteReader,
   ) {
-    this.path = readPath(body);
     switch (opcode) {
       case Op.Create:
       case Op.Create2:
@@ -57,11 +56,17 @@ export class WriteRequest {
   }
 }
 
+export function readWrite(opcode: number, body: ByteReader): WriteRequest {
+  // These two apply the path rules first, so a null path fails as a bad one. kazoo sends the empty string as null.
+  const path = opcode === Op.SetData || opcode === Op.SetAcl ? (body.text() ?? '') : readPath(body);
+  return new WriteRequest(opcode, path, body);
+}
+
 /** Null if there are too many operations. */
 export function readMulti(body: ByteReader): WriteRequest[] | null {
   const requests: WriteRequest[] = [];
   for (let opcode; (opcode = readMultiHeader(body)) !== null;) {
-    const request = new WriteRequest(opcode, body);
+    const request = new WriteRequest(opcode, readPath(body), body);
     // Inside a multi, ZooKeeper looks at the mode while it decodes: it outranks the opcode, and a bad one fails all.
     if (request.mode === CreateMode.Container) request.opcode = Op.CreateContainer;
     else if (opcode === Op.CreateTtl && !request.wantsTtl) request.opcode = Op.Create;

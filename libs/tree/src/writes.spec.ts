@@ -226,8 +226,9 @@ describe('quotas', () => {
     ]);
   });
 
-  test('limits that make no sense limit nothing', () => {
-    setQuota('countHardLimit=few;=;\xff');
-    expect(client.error(create('/a/b'))).toBe(ErrorCode.Ok);
+  test('limits that make no sense, and a quota on no path, are refused', () => {
+    setQuota('count=1');
+    expect(client.error(setData(`${QUOTA}/zookeeper_limits`, 'count=few'))).toBe(ErrorCode.BadArguments);
+    expect(client.error(create('/zookeeper/quota/zookeeper_limits', 'count=1'))).toBe(ErrorCode.BadArguments);
   });
 });
