@@ -17,8 +17,11 @@ await build({
     main: 'dist/src/main.js',
     'history-worker': 'dist/src/history/db/worker.js',
     'password-worker': 'dist/src/auth/sign-in/password-worker.js',
+    'task-worker': 'dist/src/workers/worker.js',
   },
   platform: 'node',
+  // Its main file hides its imports from a bundler.
+  resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
   external: new RegExp(`^(${EXTERNAL.join('|')})(/|$)`),
   // Decorator metadata mentions types, behind a check that they exist.
   checks: { importIsUndefined: false },

@@ -10,6 +10,7 @@ import { RegistryModule } from './registry/registry.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
 import { WatchModule } from './watch/watch.module.js';
+import { WorkersModule } from './workers/workers.module.js';
 
 /** One member of an ensemble. */
 @Module({})
@@ -21,6 +22,7 @@ export class AppModule {
       imports: [
         SettingsModule.of(settings),
         CoreModule,
+        WorkersModule,
         HistoryModule,
         AuthModule,
         JobsModule,

@@ -1,0 +1,28 @@
+import type { Problem } from '../core/problem.js';
+
+/**
+ * What a worker can run. A task is a function of one input; input and result cross threads through `v8.serialize`.
+ * Return text or bytes, since the main thread stalls while it rebuilds a large object.
+ */
+export const TASKS = {
+  checkValue: async () => (await import('../config/formats/check-task.js')).checkValue,
+  viewValue: async () => (await import('../config/formats/view-task.js')).viewValue,
+};
+
+export type TaskName = keyof typeof TASKS;
+
+type Task<Name extends TaskName> = Awaited<ReturnType<(typeof TASKS)[Name]>>;
+export type TaskInput<Name extends TaskName> = Parameters<Task<Name>>[0];
+export type TaskResult<Name extends TaskName> = Awaited<ReturnType<Task<Name>>>;
+
+export interface TaskMessage {
+  readonly name: TaskName;
+  readonly input: Uint8Array;
+  /** Loading a task's code does not count against its deadline, so the first run says when that is over. */
+  readonly firstRun: boolean;
+}
+
+export type TaskOutcome =
+  | { readonly value: unknown }
+  | { readonly problem: ConstructorParameters<typeof Problem> }
+  | { readonly stack: string };
