@@ -11,6 +11,8 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     access?: RouteAccess;
     linearizable?: boolean;
+    orStale?: boolean;
+    basicAuth?: boolean;
   }
 }
 
@@ -26,8 +28,14 @@ export const SignedIn = (): MethodDecorator => declareRoute({ access: 'signed-in
 
 export const Public = (): MethodDecorator => declareRoute({ access: 'public' });
 
-/** The handler runs once this member holds every acknowledged write or, with `?stale`, at once. */
-export const Linearizable = (): MethodDecorator => declareRoute({ linearizable: true });
+/**
+ * The handler runs once this member holds every acknowledged write or, with `?stale`, at once. With `orStale`, for
+ * clients that would not know to ask again, it also runs when there is no quorum.
+ */
+export const Linearizable = ({ orStale = false } = {}): MethodDecorator => declareRoute({ linearizable: true, orStale });
+
+/** Also takes `name:token` as Basic authentication. Only for reads: a browser repeats such credentials unasked. */
+export const BasicAuth = (): MethodDecorator => declareRoute({ basicAuth: true });
 
 /** The name in this path parameter, within `:namespace`. */
 export const named =

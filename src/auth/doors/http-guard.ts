@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { FastifyRequest, onRequestHookHandler, RouteOptions } from 'fastify';
+import type { FastifyReply, FastifyRequest, onRequestHookHandler, RouteOptions } from 'fastify';
 import { Problem } from '../../core/problem.js';
 import { ZnodeStore } from '../../core/znode-store.js';
 import { AttemptRecorder } from '../../history/attempt-recorder.js';
@@ -22,6 +22,19 @@ type Guarded = Exclude<RouteAccess, 'public'>;
 const WHO_AM_I = '/v1/auth/me';
 
 const BEARER = /^bearer +(\S+)$/i;
+const BASIC = /^basic +(\S+)$/i;
+
+interface Presented {
+  readonly secret: string;
+  /** Whose it is said to be. */
+  readonly name?: string;
+}
+
+function basicCredentialIn(authorization: string): Presented | undefined {
+  const pair = Buffer.from(BASIC.exec(authorization)?.[1] ?? '', 'base64').toString();
+  const colon = pair.indexOf(':');
+  return colon < 0 ? undefined : { name: pair.slice(0, colon), secret: pair.slice(colon + 1) };
+}
 
 @Injectable()
 export class HttpGuard extends RouteGuard {
@@ -39,7 +52,7 @@ export class HttpGuard extends RouteGuard {
   }
 
   hookFor({ method, url, config = {} }: RouteOptions): onRequestHookHandler {
-    const { access, linearizable = false } = config;
+    const { access, linearizable = false, orStale = false, basicAuth = false } = config;
     if (!access) throw new Error(`${String(method)} ${url} must declare @Requires, @SignedIn or @Public`);
     const requires = typeof access === 'object' ? access.permission : access;
     this.routes.push(...[method].flat().map((method) => ({ method, path: url, requires })));
@@ -47,38 +60,44 @@ export class HttpGuard extends RouteGuard {
     return (request, reply, done) => {
       const stale = linearizable && isFlagSet((request.query as { stale?: unknown }).stale);
       if (stale) reply.header(STALE_HEADER, 'true');
-      const secret = this.secretOf(request);
+      const presented = this.presentedBy(request, basicAuth);
       const target =
         typeof access === 'object' ? access.targetOf(request.params as Record<string, string>, request) : {};
-      const subject = this.subjectOf(secret);
+      const subject = this.subjectOf(presented);
       const allowed = subject && (access === 'signed-in' || subject.standing?.rights.may(access.permission, target));
       if (allowed && (stale || !linearizable)) {
         this.admit(request, subject, access, target);
         return done();
       }
       // A refusal waits for the leader too, because this member may not have heard of a new token or grant yet.
-      const confirmed = stale ? this.confirmIfPossible() : this.store.confirm();
-      confirmed.then(() => this.admit(request, this.subjectOf(secret), access, target)).then(() => done(), done);
+      const confirmed = stale || orStale ? this.confirmOrMarkStale(reply) : this.store.confirm();
+      confirmed.then(() => this.admit(request, this.subjectOf(presented), access, target)).then(() => done(), done);
     };
   }
 
-  private secretOf(request: FastifyRequest): string {
+  private presentedBy(request: FastifyRequest, basicAuth: boolean): Presented {
     const { authorization } = request.headers;
+    const basic = basicAuth && authorization !== undefined && basicCredentialIn(authorization);
+    if (basic) return basic;
     const secret = authorization === undefined ? readCookie(request, 'zabra_login') : BEARER.exec(authorization)?.[1];
     if (!secret) {
       if (request.routeOptions.url !== WHO_AM_I) this.recordStranger(request, 'It came with no token and no login');
-      throw new Problem('unauthenticated', 'Send an API token as "Authorization: Bearer <token>", or sign in');
+      const otherwise = basicAuth ? "or as the password of its account's name" : 'or sign in';
+      throw new Problem('unauthenticated', `Send an API token as "Authorization: Bearer <token>", ${otherwise}`);
     }
     if (authorization === undefined) refuseForgery(request);
-    return secret;
+    return { secret };
   }
 
-  private subjectOf(secret: string): Subject | null {
-    return this.accounts.authenticate(secret) ?? (this.local.matches(secret) ? this.accounts.find(LOCAL_KEY) : null);
+  private subjectOf({ secret, name }: Presented): Subject | null {
+    const subject = this.accounts.authenticate(secret) ?? (this.local.matches(secret) ? this.accounts.find(LOCAL_KEY) : null);
+    return name === undefined || name === subject?.name ? subject : null;
   }
 
-  private async confirmIfPossible(): Promise<void> {
-    if (this.store.status.role !== 'looking') await this.store.confirm().catch(() => {});
+  private async confirmOrMarkStale(reply: FastifyReply): Promise<void> {
+    const markStale = (): void => void reply.header(STALE_HEADER, 'true');
+    if (this.store.status.role === 'looking') markStale();
+    else await this.store.confirm().catch(markStale);
   }
 
   private admit(request: FastifyRequest, subject: Subject | null, access: Guarded, target: Target): void {
