@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { AuthModule } from './auth/auth.module.js';
 import { ClusterModule } from './cluster/cluster.module.js';
 import { ConfigModule } from './config/config.module.js';
+import { ReleasesModule } from './config/releases/releases.module.js';
 import { CoreModule } from './core/core.module.js';
 import { JobsModule } from './jobs/jobs.module.js';
 import { AuditModule } from './history/api/audit.module.js';
@@ -28,6 +29,7 @@ export class AppModule {
         JobsModule,
         AuditModule,
         ConfigModule,
+        ReleasesModule,
         RegistryModule,
         WatchModule,
         ClusterModule,

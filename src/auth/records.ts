@@ -62,6 +62,8 @@ export interface StoredCredential {
   readonly tokenName: string | null;
   readonly scope: Grant[] | null;
   readonly createdBy: string;
+  /** For a token, everyone whom the request that made it counted as. */
+  readonly makers?: readonly string[];
   readonly createdAtMs: number;
   readonly expiresAtMs: number | null;
 }

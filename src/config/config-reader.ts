@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../auth/index.js';
 import { Problem } from '../core/problem.js';
@@ -17,20 +16,20 @@ import type {
 import { noSuchKey, requireKeyName, type KeyRef } from './key-names.js';
 import { tombstone, type KeyRecord } from './key-records.js';
 import { requireNamespace } from './namespace-records.js';
-
-/** How many keys a search looks at before it lets other work run. */
-const KEYS_PER_TURN = 5000;
+import { pageOf } from './paging.js';
 
 function summarizeKey(key: string, record: KeyRecord): KeySummary {
   const { version, revision, format, description, size, timeMs, actor: updatedBy } = record;
   const updatedAt = new Date(timeMs).toISOString();
-  return { key, version, revision: String(revision), format, description, size, updatedAt, updatedBy };
+  const canary = record.canary?.audience?.id;
+  return { key, version, revision: String(revision), format, description, size, updatedAt, updatedBy, canary };
 }
 
-function summarizeVersion(row: ConfigVersion): VersionSummary {
+export function summarizeVersion(row: ConfigVersion): VersionSummary {
   const { version, revision, timeMs, actor, reason, deleted, description, size } = row;
   const [time, format] = [new Date(timeMs).toISOString(), row.format as ConfigFormat];
-  return { version, revision: String(revision), time, actor, reason, deleted, format, description, size };
+  const canary = row.audience?.id;
+  return { version, revision: String(revision), time, actor, reason, deleted, format, description, size, canary };
 }
 
 /** Reads this member's copy; the route decides whether to confirm it first. */
@@ -50,6 +49,13 @@ export class ConfigReader {
   }
 
   async atVersion(ref: KeyRef, version: number): Promise<KeyState> {
+    const state = await this.stored(ref, version);
+    if (state.value !== null) return state;
+    throw new Problem('not-found', `Version ${version} of "${ref.key}" is a deletion, and has no value`);
+  }
+
+  /** Like `atVersion`, but a deletion is a version too. */
+  async stored(ref: KeyRef, version: number): Promise<KeyState> {
     const latest = this.latestVersion(ref);
     const record = this.index.record(ref);
     const held = [record, record?.canary].find((candidate) => candidate?.version === version);
@@ -58,7 +64,6 @@ export class ConfigReader {
     if (version > latest) throw new Problem('not-found', `${subject} does not exist; the latest is ${latest}`);
     const found = await this.history.configVersion(ref.namespace, ref.key, version);
     if (!found) throw new Problem('gone', `${subject} is older than the history that is kept`);
-    if (found.deleted) throw new Problem('not-found', `${subject} is a deletion, and has no value`);
     return found;
   }
 
@@ -72,23 +77,19 @@ export class ConfigReader {
     requireNamespace(this.store.tree, namespace);
     const revision = String(this.store.revision);
     const search = query.search.toLowerCase();
-    const keys: KeySummary[] = [];
-    for (let { after } = query; ; await nextTurn()) {
-      let seen = 0;
-      for (const [key, record] of this.index.entries(namespace, query.prefix, after)) {
-        if (key.toLowerCase().includes(search) && caller.may('config:read', { namespace, name: key })) {
-          if (keys.length === query.limit) return { revision, keys, next: keys.at(-1)!.key };
-          keys.push(summarizeKey(key, record));
-        }
-        after = key;
-        if (++seen === KEYS_PER_TURN) break;
-      }
-      if (seen < KEYS_PER_TURN) return { revision, keys, next: null };
-    }
+    const { items, next } = await pageOf(
+      (after) => this.index.entries(namespace, query.prefix, after),
+      query,
+      (key, record) =>
+        key.toLowerCase().includes(search) && caller.may('config:read', { namespace, name: key })
+          ? summarizeKey(key, record)
+          : null,
+    );
+    return { revision, keys: items, next };
   }
 
   /** Counts a deletion. Throws, with the cause, for a key that never existed. */
-  private latestVersion(ref: KeyRef): number {
+  latestVersion(ref: KeyRef): number {
     const { tree } = this.store;
     requireNamespace(tree, ref.namespace);
     requireKeyName(ref.key);

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Zxid } from '#base';
-import type { Transaction } from '#tree';
+import type { Transaction, TreeView } from '#tree';
 import type { Caller } from '../auth/index.js';
 import { Problem } from '../core/problem.js';
 import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
@@ -19,17 +19,20 @@ import {
   type ReleaseOptions,
 } from './edits.js';
 import { formatByExtension } from './formats.js';
+import { requireOnKeys } from './key-access.js';
 import { requireKeyName } from './key-names.js';
+import { isProtected } from './namespace-records.js';
 import { Planner } from './planner.js';
+import { ReleaseDesk, requireFuture, type Hold } from './releases/release-desk.js';
 
 const ATTEMPTS_MAX = 4;
 
-interface Submission {
+interface Submission extends Pick<ReleaseOptions, 'draft' | 'atMs'> {
   readonly proposal: Proposal;
 }
 
-/** What the leader answers. It is logged, so it names no key. */
-type Verdict = number[];
+/** The versions that the leader made, or why it made none yet. It is logged, so it is small. */
+type Verdict = number[] | 'draft' | 'scheduled';
 
 export type Operate<Input> = (
   namespace: string,
@@ -38,47 +41,51 @@ export type Operate<Input> = (
   options?: ReleaseOptions,
 ) => Promise<Outcome>;
 
-/** Throws unless the caller may write every key, and the edits are within the limits. */
-function requireAllowed(namespace: string, edits: readonly Edit[], caller: Caller): void {
+export function requireChangeBytes(bytes: number): void {
+  if (bytes <= CHANGE_BYTES_MAX) return;
+  throw new Problem('too-large', `The values of one change may total at most ${CHANGE_BYTES_MAX} bytes`);
+}
+
+/** Returns their keys. */
+function requireSound(edits: readonly Edit[]): string[] {
   if (edits.length === 0) throw new Problem('invalid', 'There is nothing to change');
   if (edits.length > EDITS_MAX) {
     throw new Problem('too-large', `One change holds at most ${EDITS_MAX} keys, and this one has ${edits.length}`);
   }
-  // The leader checks each requirement again, so one is better than many.
-  const mayWriteAll = edits.length > 1 && caller.may('config:write', { namespace });
-  if (mayWriteAll) caller.require('config:write', { namespace });
   const keys = new Set<string>();
   let bytes = 0;
-  for (const { key, value } of edits) {
+  for (const { key, value, source } of edits) {
     requireKeyName(key);
-    if (!mayWriteAll) caller.require('config:write', { namespace, name: key });
     if (keys.has(key)) throw new Problem('invalid', `"${key}" is changed twice`, { key });
     keys.add(key);
-    bytes += value?.length ?? 0;
+    const size = value?.length ?? 0;
+    // A copy was within the limit before it was sealed.
+    if (size > VALUE_BYTES_MAX && !source) {
+      throw new Problem('too-large', `The value of "${key}" is larger than ${VALUE_BYTES_MAX} bytes`, { key });
+    }
+    bytes += size;
   }
-  if (bytes > CHANGE_BYTES_MAX) {
-    throw new Problem('too-large', `One change holds at most ${CHANGE_BYTES_MAX} bytes, and this one has ${bytes}`);
-  }
+  requireChangeBytes(bytes);
+  return [...keys];
 }
 
-function requireValueSizes(edits: readonly Edit[]): void {
-  // A copy was within the limit before it was sealed.
-  const key = edits.find(({ value, source }) => !source && value && value.length > VALUE_BYTES_MAX)?.key;
-  if (key === undefined) return;
-  throw new Problem('too-large', `The value of "${key}" is larger than ${VALUE_BYTES_MAX} bytes`, { key });
-}
-
-/** The digest is logged, so a secret enters it by its size alone. */
-function askedIn(proposal: Proposal): unknown {
-  if (!('edits' in proposal)) return proposal;
-  const edits = proposal.edits.map(({ key, value, size, secret, match, noneMatch, description, ...edit }) => {
+/** What a repeat of a request must match. Its digest is logged, so a secret enters by its size alone. */
+export const digestibleEdits = (edits: readonly PreparedEdit[]): unknown[] =>
+  edits.map(({ key, value, size, secret, match, noneMatch, description, inheritsFormat, format }) => {
     const content = value && (secret ? size : hash('sha256', value));
-    return [key, content, match, noneMatch, description, edit.inheritsFormat || edit.format];
+    return [key, content, match, noneMatch, description, inheritsFormat || format];
   });
-  return { ...proposal, edits };
+
+function holdOf(tree: TreeView, { proposal, draft, atMs }: Submission, nowMs: number): Hold | null {
+  if (atMs !== undefined) requireFuture(atMs, nowMs);
+  const needsApproval = draft === true || isProtected(tree, proposal.namespace);
+  return needsApproval || atMs !== undefined ? { needsApproval, atMs: atMs ?? null } : null;
 }
 
 function outcomeOf(proposal: Proposal, made: Verdict, revision: Zxid): Outcome {
+  if (typeof made === 'string') {
+    return { status: made, revision: String(revision), versions: [], release: String(revision) };
+  }
   if (!('edits' in proposal)) return { status: 'published', revision: String(revision), versions: [] };
   const versions = made.map((version, index) => ({ key: proposal.edits[index]!.key, version }));
   if (proposal.canary) return { status: 'canary', revision: String(revision), versions, canary: String(revision) };
@@ -94,6 +101,7 @@ export class ConfigWriter {
     private readonly store: ZnodeStore,
     private readonly index: ConfigIndex,
     private readonly planner: Planner,
+    private readonly desk: ReleaseDesk,
   ) {
     this.commit = store.command('config.change', this.decide.bind(this));
   }
@@ -124,8 +132,7 @@ export class ConfigWriter {
     caller: Caller,
     send: (prepared: PreparedEdit[]) => Promise<Result>,
   ): Promise<Result> {
-    requireAllowed(namespace, edits, caller);
-    requireValueSizes(edits);
+    requireOnKeys(caller, 'config:write', namespace, requireSound(edits));
     for (let attempt = 1; ; attempt++) {
       const { revision } = this.store;
       let prepared: PreparedEdit[] | undefined;
@@ -165,22 +172,33 @@ export class ConfigWriter {
 
   private async submit(proposal: Proposal, caller: Caller, options: ChangeOptions): Promise<Outcome> {
     const { dryRun, draft, atMs, asked } = options;
-    if (dryRun) {
-      await this.store.confirm();
-      const { versions } = this.planner.plan(this.store.tree, proposal);
-      return { ...outcomeOf(proposal, versions, this.store.revision), status: 'checked', canary: undefined };
-    }
+    const submission = { proposal, draft, atMs };
+    if (dryRun) return this.rehearse(submission);
     let { origin } = caller;
     if (origin.idempotencyKey !== undefined) {
-      const request = [proposal.namespace, asked ?? askedIn(proposal), options.canary, draft, atMs];
-      origin = { ...origin, requestDigest: hash('sha256', JSON.stringify(request), 'base64url') };
+      const content = asked ?? ('edits' in proposal ? digestibleEdits(proposal.edits) : proposal);
+      const request = JSON.stringify([proposal.namespace, content, options.canary, draft, atMs]);
+      origin = { ...origin, requestDigest: hash('sha256', request, 'base64url') };
     }
-    const { result, revision } = await this.commit({ proposal }, origin);
+    const { result, revision } = await this.commit(submission, origin);
     return outcomeOf(proposal, result, revision);
   }
 
-  private decide(transaction: Transaction, { proposal }: Submission, origin: Origin): Verdict {
-    const plan = this.planner.plan(transaction, proposal);
+  private async rehearse(submission: Submission): Promise<Outcome> {
+    await this.store.confirm();
+    const { tree, revision } = this.store;
+    const needsApproval = holdOf(tree, submission, Date.now())?.needsApproval ?? false;
+    const { versions } = this.planner.plan(tree, submission.proposal);
+    return { ...outcomeOf(submission.proposal, versions, revision), status: 'checked', canary: undefined, needsApproval };
+  }
+
+  private decide(transaction: Transaction, submission: Submission, origin: Origin): Verdict {
+    const hold = holdOf(transaction, submission, transaction.timeMs);
+    const plan = this.planner.plan(transaction, submission.proposal);
+    if (hold) {
+      this.desk.hold(transaction, submission.proposal, hold, origin);
+      return hold.needsApproval ? 'draft' : 'scheduled';
+    }
     plan.apply(transaction, origin);
     return plan.versions;
   }

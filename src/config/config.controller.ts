@@ -30,11 +30,11 @@ import { MEDIA_TYPES } from './formats.js';
 import type { KeyRef } from './key-names.js';
 import { answer, ApiOutcome, releaseOptionsOf } from './outcomes.js';
 
-type KeyRequest = FastifyRequest<{ Params: { namespace: string; '*': string }; Body: Buffer | undefined }>;
+export type KeyRequest = FastifyRequest<{ Params: { namespace: string; '*': string }; Body: Buffer | undefined }>;
 
 const ANY_BYTES = { schema: { type: 'string', format: 'binary' } };
 
-const refOf = ({ params }: KeyRequest): KeyRef => ({ namespace: params.namespace, key: params['*'] });
+export const refOf = ({ params }: KeyRequest): KeyRef => ({ namespace: params.namespace, key: params['*'] });
 
 function sendValue(request: KeyRequest, reply: FastifyReply, state: KeyState): FastifyReply {
   const { version, revision, format, value } = state;

@@ -7,8 +7,8 @@ export const VALUE_BYTES_MAX = 1024 * 1024;
 export const ConfigFormat = z.enum(['text', 'json', 'yaml', 'toml', 'properties', 'binary']);
 export type ConfigFormat = z.infer<typeof ConfigFormat>;
 
-const Version = z.coerce.number('must be a version number').int().min(1);
-const Limit = z.coerce.number().int().min(1).max(1000).default(100);
+export const Version = z.coerce.number('must be a version number').int().min(1);
+export const Limit = z.coerce.number().int().min(1).max(1000).default(100);
 
 /** OpenAPI calls a route's wildcard `path`. */
 export const KeyPath = z.object({
@@ -22,13 +22,15 @@ export const ValueHeaders = z.object({
   'If-None-Match': z.string().optional().describe('A version in quotes; if it is the one asked for, the answer is 304'),
 });
 
+export const ReleaseTime = z.iso.datetime({
+  offset: true,
+  error: 'must be an ISO 8601 time with seconds and a zone; in a URL, write + as %2B',
+});
+
 export const ReleaseQuery = WriteQuery.extend({
   dryRun: z.string().optional().describe('Check everything, and change nothing'),
   draft: z.string().optional().describe('Wait for approval, even if the namespace is not protected'),
-  at: z.iso
-    .datetime({ offset: true, error: 'must be an ISO 8601 time with a zone; in a URL, write + as %2B' })
-    .optional()
-    .describe('Release it at this time'),
+  at: ReleaseTime.optional().describe('Release it at this time'),
 });
 export type ReleaseQuery = z.infer<typeof ReleaseQuery>;
 
@@ -71,7 +73,12 @@ const VersionFacts = Published.extend({
   size: z.int().describe('In bytes'),
 });
 
-export const KeySummary = VersionFacts.extend({ key: z.string(), updatedAt: z.iso.datetime(), updatedBy: z.string() });
+export const KeySummary = VersionFacts.extend({
+  key: z.string(),
+  updatedAt: z.iso.datetime(),
+  updatedBy: z.string(),
+  canary: z.string().optional().describe('The id of the canary that the key is in'),
+});
 export type KeySummary = z.infer<typeof KeySummary>;
 
 export const KeyPage = z.object({
@@ -92,6 +99,7 @@ export const VersionSummary = VersionFacts.extend({
   actor: z.string(),
   reason: z.string().nullable(),
   deleted: z.boolean(),
+  canary: z.string().optional().describe('Set if only the clients of this canary got the version'),
 });
 export type VersionSummary = z.infer<typeof VersionSummary>;
 

@@ -15,6 +15,11 @@ export interface NamespaceRecord {
 
 export const namespacePathOf = (namespace: string): string => `${NAMESPACE_RECORDS}/${namespace}`;
 
+/** The node exists while the namespace is protected. */
+export const protectionPathOf = (namespace: string): string => `${PRIVATE_ROOT}/config-protected/${namespace}`;
+
+export const isProtected = (tree: TreeView, namespace: string): boolean => tree.has(protectionPathOf(namespace));
+
 export const configRootOf = (namespace: string): string => `${PUBLISHED_NAMESPACES}/${namespace}/config`;
 
 export const registryRootOf = (namespace: string): string =>

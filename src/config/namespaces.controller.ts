@@ -6,7 +6,7 @@ import { ReadQuery, WriteHeaders, WriteQuery, Written } from '../http/common.sch
 import { Namespaces } from './namespaces.js';
 import { NamespaceDraft, NamespaceList, NamespacePath } from './namespaces.schemas.js';
 
-const theNamespace: TargetOf = ({ namespace }) => ({ namespace });
+export const theNamespace: TargetOf = ({ namespace }) => ({ namespace });
 
 function maySee(caller: Caller, namespace: string): boolean {
   const target = { namespace, partly: true };

@@ -18,7 +18,12 @@ export const NamespaceDraft = z
   .default({});
 export type NamespaceDraft = z.infer<typeof NamespaceDraft>;
 
-export const Namespace = z.object({ name: z.string(), description: z.string(), createdAt: z.iso.datetime() });
+export const Namespace = z.object({
+  name: z.string(),
+  description: z.string(),
+  protected: z.boolean().describe('Changes to its config wait for approval'),
+  createdAt: z.iso.datetime(),
+});
 export type Namespace = z.infer<typeof Namespace>;
 
 export const NamespaceList = z.object({ namespaces: z.array(Namespace) });

@@ -8,6 +8,7 @@ import { hasKeys } from './key-records.js';
 import {
   configRootOf,
   DEFAULT_NAMESPACE,
+  isProtected,
   NAMESPACE_RECORDS,
   namespacePathOf,
   putNamespace,
@@ -16,6 +17,7 @@ import {
   type NamespaceRecord,
 } from './namespace-records.js';
 import type { Namespace, NamespaceDraft, NamespacePath } from './namespaces.schemas.js';
+import { releaseIds, removeReleases } from './releases/release-records.js';
 
 const NAMESPACES_MAX = 10_000;
 
@@ -23,7 +25,7 @@ function readNamespace(tree: TreeView, name: string): Namespace | undefined {
   const node = tree.get(namespacePathOf(name));
   if (!node) return undefined;
   const { description } = JSON.parse(node.data.toString()) as NamespaceRecord;
-  return { name, description, createdAt: new Date(node.createdAtMs).toISOString() };
+  return { name, description, protected: isProtected(tree, name), createdAt: new Date(node.createdAtMs).toISOString() };
 }
 
 @Injectable()
@@ -67,9 +69,14 @@ export class Namespaces {
   private planDelete(transaction: Transaction, { namespace }: NamespacePath, origin: Origin): void {
     requireNamespace(transaction, namespace);
     if (namespace === DEFAULT_NAMESPACE) throw new Problem('conflict', 'The default namespace cannot be deleted');
+    if (isProtected(transaction, namespace)) {
+      throw new Problem('conflict', `The namespace "${namespace}" is protected; have the protection lifted first`);
+    }
     const notEmpty = (content: string): Problem =>
       new Problem('conflict', `The namespace "${namespace}" is not empty: it holds ${content}`);
     if (hasKeys(transaction, namespace)) throw notEmpty('config keys');
+    if (releaseIds(transaction, namespace, 'open').length > 0) throw notEmpty('drafts or scheduled releases');
+    removeReleases(transaction, namespace);
 
     // A service's node can outlast its last instance.
     const registry = registryRootOf(namespace);

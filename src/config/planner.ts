@@ -2,10 +2,12 @@ import { Injectable } from '@nestjs/common';
 import type { Transaction, TreeView } from '#tree';
 import { Problem } from '../core/problem.js';
 import type { Origin } from '../core/znode-store.js';
+import { AuditRecorder } from '../history/audit-recorder.js';
 import { STAGES, type EditsProposal, type Operation, type Preparer, type Proposal } from './edits.js';
-import { KeyWriter, planVersions } from './key-writer.js';
+import { KeyWriter, planVersions, type NextVersion } from './key-writer.js';
 import { requireNamespace } from './namespace-records.js';
-import { requireCanaryFit, startCanary } from './releases/canary-records.js';
+import type { CanaryRule } from './releases/canaries.schemas.js';
+import { canaryEntry, requireCanaryFit, saveCanary } from './releases/canary-records.js';
 
 /** A proposal that has passed every check. */
 export interface Plan {
@@ -20,7 +22,10 @@ export class Planner {
   readonly preparers: Preparer[] = [];
   private readonly operations = new Map<string, Operation<unknown>>();
 
-  constructor(private readonly keys: KeyWriter) {}
+  constructor(
+    private readonly keys: KeyWriter,
+    private readonly recorder: AuditRecorder,
+  ) {}
 
   addPreparer(preparer: Preparer): void {
     this.preparers.push(preparer);
@@ -54,9 +59,25 @@ export class Planner {
     return {
       versions: versions.map(({ version }) => version),
       apply: (transaction, origin, detail) => {
-        const written = canary ? startCanary(transaction, origin, namespace, versions, canary) : versions;
+        const written = canary ? this.startCanary(transaction, origin, namespace, versions, canary) : versions;
         this.keys.write(transaction, origin, written, via && detail ? `${via}; ${detail}` : (via ?? detail));
       },
     };
+  }
+
+  /** Returns the versions, now meant for the canary's clients alone. */
+  private startCanary(
+    transaction: Transaction,
+    origin: Origin,
+    namespace: string,
+    versions: readonly NextVersion[],
+    rule: CanaryRule,
+  ): NextVersion[] {
+    const id = String(transaction.zxid);
+    const keys = versions.map(({ ref }) => ref.key);
+    const canary = { id, keys, rule, startedBy: origin.actor, startedAtMs: transaction.timeMs };
+    saveCanary(transaction, namespace, canary);
+    this.recorder.record(transaction, origin, canaryEntry('start', namespace, canary));
+    return versions.map((next) => ({ ...next, audience: { id, ...rule } }));
   }
 }

@@ -27,8 +27,10 @@ export type RunId = string;
 
 export const runIdOf = ({ group, number, runs }: Job): RunId => `${group}.${number}.${runs}`;
 
+type JobRef = Pick<Job, 'group' | 'number'>;
+
 const groupPath = (group: string): string => `${JOBS_ROOT}/${group}`;
-const pathOf = ({ group, number }: Job): string => `${groupPath(group)}/${number}`;
+const pathOf = ({ group, number }: JobRef): string => `${groupPath(group)}/${number}`;
 
 /** Undefined once the run has a result or its job is gone. */
 export function jobOfRun(tree: TreeView, id: RunId): Job | undefined {
@@ -46,15 +48,22 @@ export function jobsIn<Payload>(tree: TreeView, group: string): Job<Payload>[] {
 
 export const countJobs = (tree: TreeView, group: string): number => tree.get(groupPath(group))?.childCount ?? 0;
 
-/** Call it in the transaction whose change causes the jobs, so that no crash can leave one without the other. */
-export function addJobs(transaction: Transaction, drafts: readonly JobDraft[]): void {
-  if (drafts.length === 0) return;
+/**
+ * Returns their numbers. Call it in the transaction whose change causes the jobs, so that no crash can leave one
+ * without the other.
+ */
+export function addJobs(transaction: Transaction, drafts: readonly JobDraft[]): number[] {
+  if (drafts.length === 0) return [];
   const last = readStored<number>(transaction, JOBS_ROOT) ?? 0;
   writeStored(transaction, JOBS_ROOT, last + drafts.length);
-  drafts.forEach((draft, index) => saveJob(transaction, { ...draft, number: last + 1 + index, runs: 0 }));
+  return drafts.map((draft, index) => {
+    const number = last + 1 + index;
+    saveJob(transaction, { ...draft, number, runs: 0 });
+    return number;
+  });
 }
 
 export const saveJob = (transaction: Transaction, job: Job): void => writeStored(transaction, pathOf(job), job);
-export const removeJob = (transaction: Transaction, job: Job): void => transaction.remove(pathOf(job));
+export const removeJob = (transaction: Transaction, job: JobRef): void => transaction.remove(pathOf(job));
 export const removeGroup = (transaction: Transaction, group: string): void =>
   removeSubtree(transaction, groupPath(group));

@@ -11,5 +11,6 @@ import { Webhooks } from './webhooks/webhooks.js';
 @Module({
   controllers: [JobsController, WebhooksController],
   providers: [JobDesk, Dispatcher, Deliveries, Collector, WebhookCommands, Webhooks],
+  exports: [JobDesk],
 })
 export class JobsModule {}

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { RELEASE_KIND } from '../config/releases/job-kind.js';
 import { Problem, PROBLEM_STATUS } from '../core/problem.js';
 import type { RunId } from './job.js';
 import type { Task } from './jobs.schemas.js';
@@ -19,7 +20,10 @@ export interface Runner {
 }
 
 /** For each kind of job, the part that reaches outside. It needs no store, so the leader and workers share it. */
-const PERFORMERS = new Map<string, (input: never) => Promise<unknown>>([[DELIVERY_KIND, sendDelivery]]);
+const PERFORMERS = new Map<string, (input: never) => Promise<unknown>>([
+  [DELIVERY_KIND, sendDelivery],
+  [RELEASE_KIND, () => Promise.resolve(null)],
+]);
 
 const OUTAGE_PAUSE_MS = 500;
 

@@ -6,6 +6,7 @@ import type { Problem } from '../core/problem.js';
  */
 export const TASKS = {
   checkValue: async () => (await import('../config/formats/check-task.js')).checkValue,
+  patchBetween: async () => (await import('../config/releases/diff-task.js')).patchBetween,
   viewValue: async () => (await import('../config/formats/view-task.js')).viewValue,
 };
 

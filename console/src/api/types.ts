@@ -5,6 +5,7 @@ export type {
   ConfigFormat,
   KeyPage as KeyList,
   KeySummary,
+  Outcome,
   Published,
   VersionPage as VersionList,
   VersionSummary,

@@ -8,6 +8,7 @@ import type { ConfigFormat } from '../api/types.js';
 import { useMay } from '../auth/session.js';
 import { Diff, Editor } from '../editor/lazy.js';
 import { invisibleTraits } from '../editor/text-file.js';
+import { showAwaitingApproval } from './awaiting-approval.js';
 import { ConfirmDialog } from './confirm-dialog.js';
 import { useDrafts, type Draft } from './drafts.js';
 import { draftOf, likelyFormat, publish, sideOf, storedTextOf, type Confirmation, type Value } from './values.js';
@@ -46,9 +47,14 @@ export function DraftForm({ namespace, slot, current, onPublished, onConflict }:
   async function submit(confirmation: Confirmation): Promise<void> {
     const reload = (): Promise<void> => queryClient.invalidateQueries({ queryKey: ['config', namespace] });
     try {
-      const { version } = await publish(namespace, draft, confirmation);
+      const answer = await publish(namespace, draft, confirmation);
+      if ('status' in answer) {
+        showAwaitingApproval(draft.key, answer);
+        discard();
+        return review.close();
+      }
       await reload();
-      notifications.show({ color: 'green', title: `Published version ${version}`, message: draft.key });
+      notifications.show({ color: 'green', title: `Published version ${answer.version}`, message: draft.key });
       drafts.set(slot, null);
       onPublished?.(draft.key);
     } catch (error) {

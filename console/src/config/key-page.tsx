@@ -12,6 +12,7 @@ import { useNamespace } from '../shell/namespace.js';
 import { Time } from '../ui/format.js';
 import { Loaded } from '../ui/loaded.js';
 import { Page } from '../ui/page.js';
+import { showAwaitingApproval } from './awaiting-approval.js';
 import { ConfirmDialog } from './confirm-dialog.js';
 import { useDrafts } from './drafts.js';
 import { HistoryTab } from './history-tab.js';
@@ -72,7 +73,11 @@ function DeleteButton({ namespace, current }: { namespace: string; current: Valu
   const [doomed, setDoomed] = useState<Value>();
 
   async function run(value: Value, confirmation: Confirmation): Promise<void> {
-    await remove(namespace, value, confirmation);
+    const answer = await remove(namespace, value, confirmation);
+    if ('status' in answer) {
+      showAwaitingApproval(value.key, answer);
+      return setDoomed(undefined);
+    }
     drafts.set(value.key, null);
     notifications.show({ color: 'green', title: 'Deleted', message: value.key });
     queryClient.removeQueries({ queryKey: ['config', namespace] });

@@ -1,6 +1,6 @@
 import { json, read } from '../api/read.js';
 import { api, withQuery, write } from '../api/request.js';
-import type { ConfigFormat, KeyList, KeySummary, Published } from '../api/types.js';
+import type { ConfigFormat, KeyList, KeySummary, Outcome, Published } from '../api/types.js';
 import { formatByExtension } from '../../../src/config/formats.js';
 import type { Side } from '../editor/lazy.js';
 import { decodeText, fromEditable, toEditable } from '../editor/text-file.js';
@@ -84,7 +84,10 @@ function conditionOn(base: Value | null, { idempotencyKey }: Confirmation): Reco
   };
 }
 
-export function publish(namespace: string, draft: Draft, confirmation: Confirmation): Promise<Published> {
+/** In a protected namespace, a write changes nothing until another person approves it. */
+export type Answer = Published | Outcome;
+
+export function publish(namespace: string, draft: Draft, confirmation: Confirmation): Promise<Answer> {
   const { key, base, format, description } = draft;
   // A browser resolves these in a URL, and the write would land on another key.
   if (key.split('/').some((segment) => segment === '.' || segment === '..')) {
@@ -99,9 +102,11 @@ export function publish(namespace: string, draft: Draft, confirmation: Confirmat
   );
 }
 
-export function remove(namespace: string, value: Value, confirmation: Confirmation): Promise<Response> {
-  return write('DELETE', valuePath(namespace, value.key), {
-    query: { reason: confirmation.reason },
-    headers: conditionOn(value, confirmation),
-  });
+export function remove(namespace: string, value: Value, confirmation: Confirmation): Promise<Answer> {
+  return json(
+    write('DELETE', valuePath(namespace, value.key), {
+      query: { reason: confirmation.reason },
+      headers: conditionOn(value, confirmation),
+    }),
+  );
 }

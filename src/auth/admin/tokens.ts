@@ -5,6 +5,7 @@ import { ZnodeStore, type Origin } from '../../core/znode-store.js';
 import { AuditRecorder } from '../../history/audit-recorder.js';
 import { accountTarget } from '../audit-terms.js';
 import type { IssuedToken, TokenRequest, TokenView } from '../auth.schemas.js';
+import { personsBehind } from '../persons.js';
 import { addCredential, credentials, credentialsOf, grantsOf, removeCredential } from '../records.js';
 import { tokenViewOf, type StoredCredential } from '../records.js';
 import { Rights } from '../rights.js';
@@ -84,7 +85,8 @@ export class Tokens {
 
   store(transaction: Transaction, origin: Origin, token: NewToken): TokenView {
     checkNewToken(transaction, token);
-    const stored = { ...token, createdBy: origin.actor, createdAtMs: transaction.timeMs };
+    const makers = personsBehind(transaction, origin);
+    const stored = { ...token, createdBy: origin.actor, makers, createdAtMs: transaction.timeMs };
     addCredential(transaction, stored);
     const after = tokenViewOf(stored);
     this.audit.record(transaction, origin, { action: 'token.create', target: accountTarget(token.account), after });

@@ -24,3 +24,18 @@ export const CanaryRule = z
     `must be at most ${RULE_CHARACTERS_MAX} characters of JSON`,
   );
 export type CanaryRule = z.infer<typeof CanaryRule>;
+
+export const CanaryPath = z.object({ namespace: z.string(), id: z.string() });
+export type CanaryPath = z.infer<typeof CanaryPath>;
+
+export const Canary = z.object({
+  id: z.string(),
+  rule: CanaryRule,
+  keys: z.array(z.object({ key: z.string(), version: z.int(), stableVersion: z.int() })),
+  startedBy: z.string(),
+  startedAt: z.iso.datetime(),
+});
+export type Canary = z.infer<typeof Canary>;
+
+export const CanaryList = z.object({ canaries: z.array(Canary).describe('Oldest first') });
+export type CanaryList = z.infer<typeof CanaryList>;

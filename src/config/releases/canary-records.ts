@@ -1,7 +1,8 @@
 import { PRIVATE_ROOT, type Transaction, type TreeView } from '#tree';
 import { Problem } from '../../core/problem.js';
-import type { Origin } from '../../core/znode-store.js';
+import type { AuditDraft } from '../../history/audit-recorder.js';
 import { readStored, writeStored } from '../../jobs/stored.js';
+import { auditTargetOf } from '../key-access.js';
 import type { NextVersion } from '../key-writer.js';
 import type { CanaryRule } from './canaries.schemas.js';
 
@@ -45,16 +46,9 @@ export function requireCanaryFit(tree: TreeView, namespace: string, versions: re
   }
 }
 
-/** Returns the versions, now meant for the canary's clients alone. */
-export function startCanary(
-  transaction: Transaction,
-  { actor: startedBy }: Origin,
-  namespace: string,
-  versions: readonly NextVersion[],
-  rule: CanaryRule,
-): NextVersion[] {
-  const id = String(transaction.zxid);
-  const keys = versions.map(({ ref }) => ref.key);
-  saveCanary(transaction, namespace, { id, keys, rule, startedBy, startedAtMs: transaction.timeMs });
-  return versions.map((next) => ({ ...next, audience: { id, ...rule } }));
-}
+export const canaryEntry = (verb: string, namespace: string, { id, keys, rule }: CanaryRecord): AuditDraft => ({
+  action: `canary.${verb}`,
+  target: auditTargetOf(namespace, keys),
+  detail: `Canary ${id}`,
+  after: { keys, rule },
+});
