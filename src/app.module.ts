@@ -8,6 +8,7 @@ import { JobsModule } from './jobs/jobs.module.js';
 import { AuditModule } from './history/api/audit.module.js';
 import { HistoryModule } from './history/history.module.js';
 import { RegistryModule } from './registry/registry.module.js';
+import { SecretsModule } from './secrets/secrets.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
 import { WatchModule } from './watch/watch.module.js';
@@ -30,6 +31,7 @@ export class AppModule {
         AuditModule,
         ConfigModule,
         ReleasesModule,
+        SecretsModule,
         RegistryModule,
         WatchModule,
         ClusterModule,

@@ -9,7 +9,7 @@ export const accountTarget = (name: string): AuditTarget => ({ kind: 'account', 
 export const clusterTarget = (name: string): AuditTarget => ({ kind: 'cluster', namespace: null, name });
 
 export function refusedTarget(permission: Permission, { namespace, name }: Target): AuditTarget {
-  const [kind] = permission.split(':');
+  const [kind] = permission.replace('secrets:', 'config:').split(':');
   if (name && (kind === 'config' || kind === 'service' || kind === 'znode')) {
     return { kind, namespace: namespace ?? null, name };
   }

@@ -37,6 +37,7 @@ export const Grant = z
       .refine((path) => !/^\/(services|zabra)(\/|$)/.test(path), 'is governed by service and config grants')
       .optional()
       .describe('Only znodes under this path'),
+    secrets: z.boolean().optional().describe('Adds reading the secrets among the config keys that it covers'),
   })
   .describe('A role. Naming config, service or znode limits it to what is named.');
 export type Grant = z.infer<typeof Grant>;

@@ -2,6 +2,8 @@ export const PERMISSIONS = [
   'config:read',
   'config:write',
   'config:approve',
+  'secrets:read',
+  'secrets:manage',
   'service:read',
   'service:register',
   'service:operate',

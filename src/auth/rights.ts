@@ -41,7 +41,7 @@ function overlap(a: Reach, b: Reach): Reach[] {
 
 function reachUnder(permission: Permission, namespace: string | null, path: string): Reach {
   const prefix = path.endsWith('/') ? path.slice(0, -1) : path;
-  return { namespace, prefix, profiles: permission.startsWith('config:') && /^[^/,]+$/.test(prefix) };
+  return { namespace, prefix, profiles: /^(config|secrets):/.test(permission) && /^[^/,]+$/.test(prefix) };
 }
 
 function reachesOf(grant: Grant, permission: Permission): Reach[] {
@@ -50,13 +50,15 @@ function reachesOf(grant: Grant, permission: Permission): Reach[] {
   const under = (prefix: string | undefined): Reach[] =>
     whole || prefix !== undefined ? [reachUnder(permission, namespace, prefix ?? '')] : [];
   switch (permission) {
-    case 'config:read': {
+    case 'config:read':
+    case 'secrets:read': {
       // An application reads the layers that all share, but writing them would change every other application.
       const own = under(grant.config);
       return own[0]?.profiles ? [...own, reachUnder(permission, namespace, SHARED_LAYER)] : own;
     }
     case 'config:write':
     case 'config:approve':
+    case 'secrets:manage':
       return under(grant.config);
     case 'service:read':
     case 'service:register':
@@ -92,7 +94,9 @@ export class Rights {
   static of(grants: readonly Grant[]): Rights {
     const reaches = new Map<Permission, Reach[]>(PERMISSIONS.map((permission) => [permission, []]));
     for (const grant of grants) {
-      for (const permission of ROLES[grant.role]) reaches.get(permission)!.push(...reachesOf(grant, permission));
+      const permissions = new Set<Permission>(ROLES[grant.role]);
+      if (grant.secrets) permissions.add('secrets:read');
+      for (const permission of permissions) reaches.get(permission)!.push(...reachesOf(grant, permission));
     }
     return new Rights(reaches);
   }

@@ -19,17 +19,17 @@ import { requireNamespace } from './namespace-records.js';
 import { pageOf } from './paging.js';
 
 function summarizeKey(key: string, record: KeyRecord): KeySummary {
-  const { version, revision, format, description, size, timeMs, actor: updatedBy } = record;
+  const { version, revision, format, description, size, secret, timeMs, actor: updatedBy } = record;
   const updatedAt = new Date(timeMs).toISOString();
   const canary = record.canary?.audience?.id;
-  return { key, version, revision: String(revision), format, description, size, updatedAt, updatedBy, canary };
+  return { key, version, revision: String(revision), format, description, size, secret, updatedAt, updatedBy, canary };
 }
 
 export function summarizeVersion(row: ConfigVersion): VersionSummary {
-  const { version, revision, timeMs, actor, reason, deleted, description, size } = row;
+  const { version, revision, timeMs, actor, reason, deleted, description, size, secret, erased } = row;
   const [time, format] = [new Date(timeMs).toISOString(), row.format as ConfigFormat];
   const canary = row.audience?.id;
-  return { version, revision: String(revision), time, actor, reason, deleted, format, description, size, canary };
+  return { version, revision: String(revision), time, actor, reason, deleted, format, description, size, secret, erased, canary };
 }
 
 /** Reads this member's copy; the route decides whether to confirm it first. */
@@ -64,6 +64,7 @@ export class ConfigReader {
     if (version > latest) throw new Problem('not-found', `${subject} does not exist; the latest is ${latest}`);
     const found = await this.history.configVersion(ref.namespace, ref.key, version);
     if (!found) throw new Problem('gone', `${subject} is older than the history that is kept`);
+    if (found.erased) throw new Problem('gone', `${subject} was erased`);
     return found;
   }
 

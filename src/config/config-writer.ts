@@ -69,11 +69,11 @@ function requireSound(edits: readonly Edit[]): string[] {
   return [...keys];
 }
 
-/** What a repeat of a request must match. Its digest is logged, so a secret enters by its size alone. */
+/** What a repeat of a request must match. A sealed value differs each time, and enters by its keyed fingerprint. */
 export const digestibleEdits = (edits: readonly PreparedEdit[]): unknown[] =>
-  edits.map(({ key, value, size, secret, match, noneMatch, description, inheritsFormat, format }) => {
-    const content = value && (secret ? size : hash('sha256', value));
-    return [key, content, match, noneMatch, description, inheritsFormat || format];
+  edits.map(({ key, value, facts, secret, match, noneMatch, description, inheritsFormat, format }) => {
+    const content = value && (facts.fingerprint ?? hash('sha256', value));
+    return [key, content, secret, match, noneMatch, description, inheritsFormat || format];
   });
 
 function holdOf(tree: TreeView, { proposal, draft, atMs }: Submission, nowMs: number): Hold | null {
@@ -177,7 +177,8 @@ export class ConfigWriter {
     let { origin } = caller;
     if (origin.idempotencyKey !== undefined) {
       const content = asked ?? ('edits' in proposal ? digestibleEdits(proposal.edits) : proposal);
-      const request = JSON.stringify([proposal.namespace, content, options.canary, draft, atMs]);
+      // The digest is logged and the key is not. As a salt, it protects a value that is marked secret only later.
+      const request = JSON.stringify([origin.idempotencyKey, proposal.namespace, content, options.canary, draft, atMs]);
       origin = { ...origin, requestDigest: hash('sha256', request, 'base64url') };
     }
     const { result, revision } = await this.commit(submission, origin);

@@ -5,6 +5,7 @@ import { NO_BYTES } from '#base';
 import { anyPart, CurrentCaller, Linearizable, named, Requires, type Caller } from '../auth/index.js';
 import { ApiInput } from '../http/api-input.js';
 import { BytesBody, Direct, validate } from '../http/index.js';
+import { Secrets } from '../secrets/secrets.js';
 import { conditionOf, etagOf, isAmong, requireCondition } from './conditions.js';
 import type { KeyState } from './config-index.js';
 import { ConfigReader } from './config-reader.js';
@@ -52,6 +53,7 @@ export class ConfigController {
   constructor(
     private readonly reader: ConfigReader,
     private readonly writer: ConfigWriter,
+    private readonly secrets: Secrets,
   ) {}
 
   @Get('config/:namespace')
@@ -77,8 +79,8 @@ export class ConfigController {
   @ApiOkResponse({ ...ANY_BYTES, description: 'The bytes as they were stored. `ETag` holds the version.' })
   read(request: KeyRequest, reply: FastifyReply): Promise<unknown> | void {
     const { version } = validate(ValueQuery, request.query);
-    if (version === undefined) return void sendValue(request, reply, this.reader.live(refOf(request)));
-    return this.reader.atVersion(refOf(request), version).then((state) => sendValue(request, reply, state));
+    if (version === undefined) return void this.send(request, reply, this.reader.live(refOf(request)));
+    return this.reader.atVersion(refOf(request), version).then((state) => this.send(request, reply, state));
   }
 
   @Put('config/:namespace/*')
@@ -93,7 +95,8 @@ export class ConfigController {
   publish(request: KeyRequest, reply: FastifyReply): Promise<Published | Outcome> {
     const query = validate(PublishQuery, request.query);
     const { format, description } = query;
-    return this.change(request, reply, query, { value: request.body ?? NO_BYTES, format, description });
+    const secret = query.secret === undefined ? undefined : query.secret !== 'false';
+    return this.change(request, reply, query, { value: request.body ?? NO_BYTES, format, description, secret });
   }
 
   @Delete('config/:namespace/*')
@@ -115,6 +118,12 @@ export class ConfigController {
   @ApiOkResponse({ standardSchema: VersionPage })
   versions(request: KeyRequest): Promise<VersionPage> {
     return this.reader.versions(refOf(request), validate(VersionQuery, request.query));
+  }
+
+  private send(request: KeyRequest, reply: FastifyReply, state: KeyState): FastifyReply {
+    if (!state.secret) return sendValue(request, reply, state);
+    const value = this.secrets.reveal(request.caller, refOf(request), state);
+    return sendValue(request, reply.header('zabra-secret', 'true'), { ...state, value });
   }
 
   private async change(

@@ -37,6 +37,7 @@ export type ReleaseQuery = z.infer<typeof ReleaseQuery>;
 export const PublishQuery = ReleaseQuery.extend({
   format: ConfigFormat.optional().describe("By default the extension's; failing that the key's present one, or `text`"),
   description: Description.optional().describe('If left out, it stays as it is'),
+  secret: z.enum(['', 'true', 'false']).optional().describe('Marks the key secret, or with `false` clears the mark'),
 });
 
 export const ConditionHeaders = WriteHeaders.extend({
@@ -70,7 +71,8 @@ export type KeyQuery = z.infer<typeof KeyQuery>;
 const VersionFacts = Published.extend({
   format: ConfigFormat,
   description: z.string(),
-  size: z.int().describe('In bytes'),
+  size: z.int().describe('In bytes; for a secret, of its padded and sealed form'),
+  secret: z.literal(true).optional().describe('Reading the value takes `secrets:read`'),
 });
 
 export const KeySummary = VersionFacts.extend({
@@ -100,6 +102,7 @@ export const VersionSummary = VersionFacts.extend({
   reason: z.string().nullable(),
   deleted: z.boolean(),
   canary: z.string().optional().describe('Set if only the clients of this canary got the version'),
+  erased: z.literal(true).optional().describe('An administrator has erased the value'),
 });
 export type VersionSummary = z.infer<typeof VersionSummary>;
 

@@ -3,6 +3,7 @@ import type { Transaction, TreeView } from '#tree';
 import { Problem } from '../core/problem.js';
 import type { Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
+import { recordSecrecy } from '../secrets/secrecy.js';
 import { requireCondition } from './conditions.js';
 import { outdated, type EditsProposal, type PreparedEdit } from './edits.js';
 import { noSuchKey, type KeyRef } from './key-names.js';
@@ -79,6 +80,7 @@ export class KeyWriter {
       secret,
       audience,
     };
+    recordSecrecy(transaction, this.recorder, origin, next);
     if (!live && version > 1) removeTombstone(transaction, ref);
     if (value === null) buryKey(transaction, ref, record, live!);
     else writeKey(transaction, ref, record, value, live);
@@ -92,6 +94,7 @@ export class KeyWriter {
       replaces: live?.version ?? null,
       format,
       description,
+      sealed: value === null ? undefined : secret,
       audience,
     });
   }

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Zxid } from '#base';
 import { Replica, type Application, type Gatekeeper } from '#replica';
@@ -19,6 +20,7 @@ import { ZnodeStore, type Command, type CommandHandler, type CommitListener } fr
 import type { LeaderHook, Origin, StoreStatus } from './znode-store.js';
 
 const TICKS_PER_HEADROOM_CHECK = 10;
+const PURGE_CHECK_MS = 100;
 const CLOSED_GATE: Gatekeeper = { ready: false, admit: () => null, find: () => null, refused: () => {} };
 const ROLES = {
   looking: 'looking',
@@ -148,6 +150,10 @@ export class ReplicatedStore extends ZnodeStore implements OnApplicationBootstra
     handler: (input: Input) => Result | Promise<Result>,
   ): (memberId: number, input: Input) => Promise<Result> {
     return this.calls.define(name, handler);
+  }
+
+  async purgeThrough(revision: Zxid): Promise<void> {
+    while (!(await this.replica.purgeThrough(revision))) await delay(PURGE_CHECK_MS, undefined, { ref: false });
   }
 
   setGatekeeper(gatekeeper: Gatekeeper): void {

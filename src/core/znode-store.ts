@@ -127,6 +127,12 @@ export abstract class ZnodeStore {
     handler: (input: Input) => Result | Promise<Result>,
   ): (memberId: number, input: Input) => Promise<Result>;
 
+  /**
+   * Takes a snapshot if need be, and resolves once this member's log and snapshots hold nothing that was gone from the
+   * tree at `revision`, which it has applied.
+   */
+  abstract purgeThrough(revision: Zxid): Promise<void>;
+
   /** Until this is called, the ZooKeeper port admits nobody. */
   abstract setGatekeeper(gatekeeper: Gatekeeper): void;
   /** Asks the gatekeeper about every connection again, at the end of this turn. Call it when accounts change. */

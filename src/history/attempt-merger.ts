@@ -34,6 +34,11 @@ export class AttemptMerger {
   private readonly tallies = new Map<string, Tally>();
   private readonly budgets = { done: { open: 0, spentUntilMs: 0 }, refused: { open: 0, spentUntilMs: 0 } };
 
+  constructor(
+    private readonly talliesMax = TALLIES_MAX,
+    private readonly newTallyIntervalMs = NEW_TALLY_INTERVAL_MS,
+  ) {}
+
   add({ actor, token, door, address }: Origin, { action, outcome, target, detail }: Attempt, nowMs: number): void {
     const origin = { actor: clip(actor), token, door, address: address && clip(address) };
     const clipped = {
@@ -79,8 +84,8 @@ export class AttemptMerger {
 
   private admit(outcome: Attempt['outcome'], nowMs: number): boolean {
     const budget = this.budgets[outcome];
-    const spentUntilMs = Math.max(budget.spentUntilMs, nowMs) + NEW_TALLY_INTERVAL_MS;
-    if (budget.open >= TALLIES_MAX || spentUntilMs > nowMs + TALLIES_MAX * NEW_TALLY_INTERVAL_MS) return false;
+    const spentUntilMs = Math.max(budget.spentUntilMs, nowMs) + this.newTallyIntervalMs;
+    if (budget.open >= this.talliesMax || spentUntilMs > nowMs + this.talliesMax * this.newTallyIntervalMs) return false;
     budget.open++;
     budget.spentUntilMs = spentUntilMs;
     return true;

@@ -17,9 +17,9 @@ export const AuditValue = z.object({
   text: z.string().optional().describe('The value, if it is UTF-8'),
   base64: z.string().optional().describe('The value, if it is not UTF-8'),
   absent: z
-    .enum(['too-large', 'trimmed'])
+    .enum(['too-large', 'trimmed', 'secret', 'erased'])
     .optional()
-    .describe('Why there are no bytes: too large for a page or to keep at all, or removed by retention'),
+    .describe('Why there are no bytes: too large for a page or to keep at all, removed by retention, masked, or erased'),
 });
 export type AuditValue = z.infer<typeof AuditValue>;
 

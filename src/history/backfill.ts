@@ -2,6 +2,7 @@ import { Injectable, Logger, type OnModuleDestroy } from '@nestjs/common';
 import { ZnodeStore } from '../core/znode-store.js';
 import { ChainWalk, sequencesIn } from './chain-walk.js';
 import { Chore } from './chore.js';
+import { isErased } from './concealment.js';
 import { HistoryDatabase } from './database.js';
 import { STREAMS, type Slice, type Stream } from './db/rows.js';
 import { HistoryFeed } from './feed.js';
@@ -67,9 +68,17 @@ export class Backfill implements OnModuleDestroy {
         return this.trimmer.trimFile();
       }
       const anchor = stream === 'audit' ? (gap.last === head.sequence ? head.hash : await this.anchorOf(gap)) : null;
-      await this.feed.adopt(await this.fetchEndOf(stream, gap, anchor));
+      await this.feed.adopt(this.withoutErased(await this.fetchEndOf(stream, gap, anchor)));
       hasFetched = true;
     }
+  }
+
+  /** The peer may not have got round to erasing yet. */
+  private withoutErased(slice: Slice): Slice {
+    const versions = slice.versions.map((row) =>
+      isErased(this.store.tree, row, row.version) ? { ...row, salt: null, value: null } : row,
+    );
+    return { ...slice, versions };
   }
 
   private async anchorOf({ last }: Range): Promise<string | null> {

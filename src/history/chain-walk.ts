@@ -1,4 +1,5 @@
 import type { TreeView } from '#tree';
+import { isErased } from './concealment.js';
 import type { Finding, Findings } from './db/examine.js';
 import type { Stream } from './db/rows.js';
 import { keptRange, keyCut } from './tree-state.js';
@@ -38,7 +39,8 @@ export class ChainWalk {
       const version = stored && isKept(stored) ? stored : undefined;
       const problem =
         (sequence >= keptFrom ? this.judgeRecord(record) : null) ??
-        judgeVersion(record, version, record?.made !== undefined && isKept(record));
+        judgeVersion(record, version, record?.made !== undefined && isKept(record)) ??
+        (version?.emptied && !isErased(tree, version.made!, version.made!.version) ? 'has lost its value' : null);
       return { problem, fingerprint: `${record?.hash}/${version?.hash}` };
     };
   }

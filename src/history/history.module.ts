@@ -3,6 +3,7 @@ import { AttemptRecorder } from './attempt-recorder.js';
 import { AuditRecorder } from './audit-recorder.js';
 import { Backfill } from './backfill.js';
 import { HistoryDatabase } from './database.js';
+import { Eraser } from './eraser.js';
 import { HistoryFeed } from './feed.js';
 import { History } from './history.js';
 import { Loss } from './loss.js';
@@ -13,7 +14,7 @@ import { Trimmer } from './trimmer.js';
 import { Verifier } from './verifier.js';
 import { ZnodeAudit } from './znode-audit.js';
 
-const SHARED = [AuditRecorder, AttemptRecorder, HistoryQueries, Retention, Verifier, Loss];
+const SHARED = [AuditRecorder, AttemptRecorder, HistoryQueries, Retention, Verifier, Loss, Eraser];
 
 /** Records and reads history. It knows nothing of accounts, so that they can be audited too. */
 @Global()

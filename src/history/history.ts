@@ -16,12 +16,16 @@ export interface ConfigVersion {
   readonly size: number;
   /** The stable version until this one; null if the key was new or deleted. */
   readonly replaces: number | null;
+  /** The key was secret then, or has been since. The value is sealed, and the size is that of the sealed form. */
+  readonly secret?: true | undefined;
+  /** An administrator has erased the value. */
+  readonly erased?: true | undefined;
   /** Set on a canary's version. */
   readonly audience?: Audience | undefined;
 }
 
 export interface ConfigVersionWithValue extends ConfigVersion {
-  /** Null for a deletion. */
+  /** Null for a deletion, and once it is erased. */
   readonly value: Buffer | null;
 }
 
@@ -60,7 +64,10 @@ export abstract class History {
   /** Null if the version never existed or was trimmed. */
   abstract configVersion(namespace: string, key: string, version: number): Promise<ConfigVersionWithValue | null>;
 
-  /** All of them, oldest first, or why not. `too-many` is over 10,000 versions or 8 MiB. */
+  /**
+   * All of them, oldest first, or why not. `too-many` is over 10,000 versions or 8 MiB. A version that was erased, or
+   * masked after it was made, counts as `trimmed`.
+   */
   abstract configChanges(query: ConfigChangesQuery): Promise<ConfigVersionWithValue[] | 'trimmed' | 'too-many'>;
 
   /** Values are given by version and size, without their bytes. */

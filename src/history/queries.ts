@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { ZnodeStore } from '../core/znode-store.js';
+import { PROCESS_KEY, seal, sealedSize } from '../secrets/envelope.js';
 import type { AuditEntry, AuditPage, AuditValue } from './audit.schemas.js';
+import { isErased, isMasked } from './concealment.js';
 import { HistoryDatabase } from './database.js';
 import type { AuditSearch } from './db/audit-reads.js';
 import { asBuffer } from './db/bytes.js';
@@ -60,7 +62,7 @@ export class HistoryQueries extends History {
     const kept = keptRange(this.store.tree, 'audit');
     const range = { first: Math.max(kept.first, among.first ?? 0), last: Math.min(kept.last, among.last ?? Infinity) };
     const page = (await this.search(range, search)) ?? { entries: [], next: null };
-    return { ...page, entries: page.entries.map((entry) => this.withoutTrimmedValues(entry)) };
+    return { ...page, entries: page.entries.map((entry) => this.withShownValues(entry)) };
   }
 
   async configVersions(
@@ -70,19 +72,28 @@ export class HistoryQueries extends History {
   ): Promise<{ versions: ConfigVersion[]; next: number | null }> {
     const span = this.span(namespace, key, 0, before);
     const found = (await this.versions(owedRange(this.store.tree, 'audit'), [span, limit + 1])) ?? [];
-    const versions = found.slice(0, limit);
+    const versions = found.slice(0, limit).map((version) => this.concealed(namespace, version));
     return { versions, next: found.length > limit ? (versions.at(-1)?.version ?? null) : null };
   }
 
   async configVersion(namespace: string, key: string, version: number): Promise<ConfigVersionWithValue | null> {
     const span = this.span(namespace, key, version - 1, version + 1);
     const found = await this.version(owedRange(this.store.tree, 'audit'), span);
-    return found && withBuffer(found);
+    if (!found) return null;
+    const stored = withBuffer(found);
+    const shown = this.concealed(namespace, stored);
+    // The peer that answered may have erased it before this member heard of that.
+    if (shown.erased || (!stored.value && !stored.deleted)) return { ...shown, erased: true, value: null };
+    const needsSeal = shown.secret && !stored.secret && stored.value;
+    return needsSeal ? { ...shown, value: seal(PROCESS_KEY, { namespace, key }, needsSeal) } : shown;
   }
 
   async configChanges(query: ConfigChangesQuery): Promise<ConfigVersionWithValue[] | 'trimmed' | 'too-many'> {
     const found = (await this.changes(owedRange(this.store.tree, 'audit'), query)) ?? [];
-    return typeof found === 'string' ? found : found.map(withBuffer);
+    if (typeof found === 'string') return found;
+    const isAsStored = (version: StoredVersion): boolean =>
+      version.deleted || (version.value !== null && this.concealed(query.namespace, version) === version);
+    return found.every(isAsStored) ? found.map(withBuffer) : 'trimmed';
   }
 
   auditAfter(sequence: number, limit: number): Promise<Following<AuditEntry>> {
@@ -122,11 +133,29 @@ export class HistoryQueries extends History {
     );
   }
 
-  private withoutTrimmedValues(entry: AuditEntry): AuditEntry {
+  /** The same object, unless the version was masked or erased after it was made. */
+  private concealed<Version extends ConfigVersion>(namespace: string, stored: Version): Version {
+    const { tree } = this.store;
+    const { key, version, deleted, secret, size } = stored;
+    if (deleted) return stored;
+    const ref = { namespace, key };
+    const masked = !secret && isMasked(tree, ref, version) ? { ...stored, secret: true, size: sealedSize(size) } : stored;
+    return isErased(tree, ref, version) ? { ...masked, erased: true, size: 0 } : masked;
+  }
+
+  /** The audit shows a secret to nobody: it is read from its key, where the read is recorded. */
+  private withShownValues(entry: AuditEntry): AuditEntry {
     if (entry.version === null) return entry;
-    const cut = keyCut(entry.target.namespace as string, entry.target.name).read(this.store.tree).version;
-    const kept = (value: AuditValue | null): AuditValue | null =>
-      value?.version !== undefined && value.version <= cut ? { version: value.version, absent: 'trimmed' } : value;
-    return { ...entry, before: kept(entry.before), after: kept(entry.after) };
+    const { tree } = this.store;
+    const ref = { namespace: entry.target.namespace as string, key: entry.target.name };
+    const cut = keyCut(ref.namespace, ref.key).read(tree).version;
+    const shown = (value: AuditValue | null): AuditValue | null => {
+      const version = value?.version;
+      if (version === undefined) return value;
+      if (isErased(tree, ref, version)) return { version, absent: 'erased' };
+      if (version <= cut) return { version, absent: 'trimmed' };
+      return isMasked(tree, ref, version) ? { version, absent: 'secret' } : value;
+    };
+    return { ...entry, before: shown(entry.before), after: shown(entry.after) };
   }
 }

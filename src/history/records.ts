@@ -49,6 +49,8 @@ export interface ConfigFacts {
   readonly replaces: number | null;
   readonly format: string;
   readonly description: string;
+  /** The value is kept encrypted. */
+  readonly sealed?: true | undefined;
   /** Set on a canary's version. */
   readonly audience?: Audience | undefined;
 }

@@ -4,7 +4,7 @@ import type { Range } from './ranges.js';
 import { FIRST_HASH } from './records.js';
 import type { HistorySettings } from './settings.schemas.js';
 
-const HISTORY_ROOT = `${PRIVATE_ROOT}/history`;
+export const HISTORY_ROOT = `${PRIVATE_ROOT}/history`;
 
 /** One JSON value in the private tree. */
 export class TreeValue<Value> {

@@ -49,6 +49,7 @@ export const KEYS = {
   preAllocSize: key(integer(1, 2 ** 20).default(16_384), 'the size of a log segment in KiB'),
   minFreeDiskMb: key(integer(0).default(128), 'writes are refused with less free disk than this plus one snapshot'),
   'autopurge.snapRetainCount': key(integer(0).default(3), 'snapshots to keep, at least 3'),
+  secretKeyFile: key(path.optional(), 'the master key of config secrets (default: secret.key in dataDir)'),
 
   // Ports
   clientPort: key(integer(0, 65535).optional(), 'the ZooKeeper port (default: 2181)', COMMON),

@@ -104,6 +104,7 @@ export async function loadSettings({
   const settings: Settings = {
     values,
     dataDir: join(dataDir, OWN_FOLDER),
+    secretKeyFile: values.secretKeyFile ?? join(dataDir, 'secret.key'),
     replica: replicaOptions(values, ensemble, others),
     storage: storageOptions(values, dataDir),
     ...(await readListeners(values, ensemble.self, hasFile)),

@@ -40,6 +40,7 @@ export function planLocalMembers(settings: Settings, count: number): string[][] 
     `dataDir=${folderOf(dataDir, id)}`,
     ...(values.dataLogDir ? [`dataLogDir=${folderOf(values.dataLogDir, id)}`] : []),
     ...clientListeners.map(({ port, tls }) => `${tls ? 'secureClientPort' : 'clientPort'}=${port + id - 1}`),
+    `secretKeyFile=${settings.secretKeyFile}`,
     `httpPort=${values.httpPort + id - 1}`,
     ...lines,
   ]);

@@ -32,6 +32,8 @@ export abstract class Settings {
   abstract readonly values: Values;
   /** `<dataDir>/zabra`, the folder for all of Zabra's own files. It exists before any module starts. */
   abstract readonly dataDir: string;
+  /** By default it lies beside Zabra's own folder and not in it, so that a copy of that folder opens no secret. */
+  abstract readonly secretKeyFile: string;
   abstract readonly replica: ReplicaOptions;
   abstract readonly storage: StorageOptions;
   /** The ZooKeeper ports: the plain one, the secure one, or both in that order. */

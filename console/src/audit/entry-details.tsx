@@ -15,6 +15,8 @@ import { DOORS } from './filters.js';
 const ABSENCES: Record<NonNullable<AuditValue['absent']>, string> = {
   'too-large': 'too large to show',
   trimmed: 'no longer kept',
+  secret: 'secret',
+  erased: 'erased',
 };
 
 export function EntryDetails({ sequence }: { sequence: string }): ReactNode {

@@ -1,4 +1,4 @@
-import { ByteReader, ByteWriter, epochOf, firstZxidOf, invariant, type Batch } from '#base';
+import { ByteReader, ByteWriter, epochOf, firstZxidOf, invariant, type Batch, type Zxid } from '#base';
 import type { Storage, StorageEvents } from '#storage';
 import { Tree, type TreeObserver } from '#tree';
 import { Zab, type History, type LeaderListener, type Leadership, type Member, type Membership } from '#zab';
@@ -108,6 +108,14 @@ export class Replica implements StateMachine {
   /** Asks another member's application. Answers null if it cannot be reached. */
   ask(member: number, question: Buffer, answered: (answer: Buffer | null) => void): void {
     this.peers.mesh.ask(member, question, answered);
+  }
+
+  /** True once no log segment or snapshot is left from up to `zxid`, which is applied. Ask again until then. */
+  async purgeThrough(zxid: Zxid): Promise<boolean> {
+    if (!this.isRunning) return false;
+    const wanted = await this.storage.purgeThrough(zxid);
+    if (wanted !== null) this.snapshotter.wanted = wanted;
+    return wanted === null;
   }
 
   async close(): Promise<void> {

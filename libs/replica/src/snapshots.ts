@@ -33,6 +33,8 @@ export async function seedStorage(storage: Storage, zxid: Zxid, chunks: Iterable
 /** Decides when a snapshot is due, and writes it in slices between requests. */
 export class Snapshotter {
   transactionsSince = 0;
+  /** A purge waits for a snapshot that reaches this zxid. */
+  wanted: Zxid = 0;
   private writing: Promise<void> | null = null;
   private isCancelled = false;
 
@@ -46,8 +48,11 @@ export class Snapshotter {
   /** Waiting until the log is as large as the last snapshot keeps a large tree from being rewritten all the time. */
   takeIfDue(tree: Tree, membership: Membership): void {
     const { bytesSinceSnapshot, snapshot } = this.storage;
-    if (this.writing || tree.zxid <= (snapshot?.zxid ?? 0) || bytesSinceSnapshot < (snapshot?.bytes ?? 0)) return;
-    if (this.transactionsSince < this.snapCount && bytesSinceSnapshot < LOG_BYTES_MAX) return;
+    const newest = snapshot?.zxid ?? 0;
+    if (this.writing || tree.zxid <= newest) return;
+    const isWanted = newest < this.wanted && this.wanted <= tree.zxid;
+    const isLong = this.transactionsSince >= this.snapCount || bytesSinceSnapshot >= LOG_BYTES_MAX;
+    if (!isWanted && !(isLong && bytesSinceSnapshot >= (snapshot?.bytes ?? 0))) return;
     this.transactionsSince = 0;
     this.isCancelled = false;
     this.writing = this.write(tree, membership).then(() => void (this.writing = null), this.fatal);

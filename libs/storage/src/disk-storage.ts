@@ -152,6 +152,22 @@ class DiskStorage implements Storage {
     };
   }
 
+  async purgeThrough(zxid: Zxid): Promise<Zxid | null> {
+    let covering: Zxid | null = null;
+    await this.change(async () => {
+      if (this.writer.segment.start < zxid) await this.startSegment(this.written);
+      const { segments, snapshots } = this.manifest.contents;
+      // A segment goes whole, so the snapshot must reach the end of the one that holds `zxid`.
+      const reach = segments.findLast(({ start }) => start < zxid)?.end;
+      if (reach === undefined && snapshots.every((snapshot) => snapshot.zxid >= zxid)) return;
+      const needed = Math.max(reach ?? 0, zxid);
+      const oldest = snapshots.find((snapshot) => snapshot.zxid >= needed);
+      if (!oldest || this.slowestReader < needed) covering = needed;
+      else await this.purgeBefore(needed, snapshots);
+    });
+    return covering;
+  }
+
   close(): Promise<void> {
     return (this.closing ??= (async () => {
       await this.queue.asidesDone();
@@ -213,7 +229,14 @@ class DiskStorage implements Storage {
     const snapshots = [...this.manifest.contents.snapshots, snapshot];
     // Until there are enough snapshots, the start of the log stands in for one.
     const oldest = snapshots.at(-Math.max(1, this.manifest.options.snapshotsRetained))?.zxid ?? 0;
-    const needed = Math.min(oldest, ...[...this.readers].map(({ position }) => position));
+    return this.purgeBefore(Math.min(oldest, this.slowestReader), snapshots);
+  }
+
+  private get slowestReader(): Zxid {
+    return Math.min(...[...this.readers].map(({ position }) => position));
+  }
+
+  private purgeBefore(needed: Zxid, snapshots: readonly Snapshot[]): Promise<void> {
     return this.manifest.replace({
       snapshots: snapshots.filter(({ zxid }) => zxid >= needed),
       segments: this.segmentsAfter(needed),

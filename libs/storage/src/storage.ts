@@ -47,6 +47,11 @@ export interface Storage {
   readSnapshot(): AsyncGenerator<Buffer, void>;
   /** Starts a snapshot of the state at `zxid`. Writing it never delays the log. */
   createSnapshot(zxid: Zxid): SnapshotFile;
+  /**
+   * Removes the log up to `zxid` and the snapshots before it, however few that leaves. Resolves with null once they are
+   * gone. Until then it gives the zxid that a snapshot must reach; ask again, because a reader holds purging back too.
+   */
+  purgeThrough(zxid: Zxid): Promise<Zxid | null>;
 
   /** Finishes queued writes and closes the files. */
   close(): Promise<void>;

@@ -1,15 +1,8 @@
 import type { Command } from 'commander';
 import type { LossReport, LostRange, MemberVerdict, Verdict } from '../../history/verify.schemas.js';
-import { loadSettings } from '../../settings/load.js';
-import { LocalClient } from '../local-client.js';
-import { addSettingsOptions } from '../settings-options.js';
+import { localClientOf } from '../local-client-of.js';
 
 const NOUNS = { audit: 'audit entry', timeline: 'timeline event' };
-
-function localClientOf(command: Command): () => Promise<LocalClient> {
-  const readSources = addSettingsOptions(command);
-  return async () => new LocalClient((await loadSettings(readSources())).settings.dataDir);
-}
 
 const showLost = ({ stream, first, last }: LostRange): string => `Given up as lost: ${stream} ${first} to ${last}`;
 

@@ -1,5 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
+import { generateMasterKeyFile } from '../../secrets/master-key-file.js';
 import { loadSettings, type SettingsSources } from '../../settings/load.js';
 import { planLocalMembers } from '../../settings/local-members.js';
 import { PinoLogger } from '../../settings/logger.js';
@@ -39,6 +40,7 @@ export async function runLocalEnsemble(sources: SettingsSources, count: number):
     definitions: [...(sources.definitions ?? []), ...own],
   }));
   const places = await Promise.all(plans.map(async (plan) => (await loadSettings(plan)).settings));
+  generateMasterKeyFile(settings.secretKeyFile);
   const logger = new PinoLogger(settings.values);
   for (const note of notes) logger.warn(note, 'Settings');
 

@@ -11,6 +11,8 @@ export interface Finding {
   readonly previous?: string;
   /** The config version that the body describes. */
   readonly made?: Omit<KeyCut, 'revision'>;
+  /** The version's value and salt are gone, which is a fault unless the tree says that they were erased. */
+  readonly emptied?: true;
 }
 
 export interface Findings extends Range {
@@ -75,6 +77,7 @@ function examineVersion(row: VersionRow, hash: string): Finding {
   const { sequence, revision, timeMs } = body;
   const made = madeBy(body);
   if (!made || !agrees(row, { sequence, revision, timeMs, ...made })) return { hash, fault: COLUMNS_DIFFER };
+  if (body.after && row.salt === null && row.value === null) return { hash, made, fault: null, emptied: true };
   return { hash, made, fault: isSealed(body.after, row.salt, row.value) ? null : 'does not match its digest' };
 }
 

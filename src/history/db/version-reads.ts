@@ -26,10 +26,10 @@ export interface CutRule {
 
 function versionOf(row: Pick<VersionRow, 'body'>): ConfigVersion {
   const { target, config, revision, timeMs, actor, reason = null, after } = JSON.parse(row.body) as AuditBody;
-  const { version, replaces, format, description, audience } = config as ConfigFacts;
+  const { version, replaces, format, description, audience, sealed: secret } = config as ConfigFacts;
   const size = after?.size ?? 0;
   const [key, deleted] = [target.name, !after];
-  return { key, version, replaces, revision, timeMs, actor, reason, deleted, format, description, size, audience };
+  return { key, version, replaces, revision, timeMs, actor, reason, deleted, format, description, size, audience, secret };
 }
 
 const withValue = (row: VersionRow): StoredVersion => ({ ...versionOf(row), value: row.value });

@@ -1,5 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
 import type { DataSource, EntityManager, EntitySchema } from 'typeorm';
+import type { Erasure } from '../concealment.js';
 import { covers, merged, type Range } from '../ranges.js';
 import { hashOf, type AuditBody, type TimelineEvent } from '../records.js';
 import { historyDataSource } from './data-source.js';
@@ -100,6 +101,33 @@ export class HistoryWriter {
       }
       return true;
     });
+  }
+
+  /**
+   * Drops the values, and their salts, without which a digest cannot be tested against guesses. SQLite leaves copies of
+   * a row in free pages, in the gaps of pages that it has rearranged and in the WAL, so the whole file is then rewritten.
+   * `user_version` holds how many erasures that was done for, so a crash cannot skip it and a restart does not repeat it.
+   */
+  async eraseVersions(erasures: readonly Erasure[], count: number): Promise<void> {
+    const { source } = this;
+    await source.transaction(async (manager) => {
+      for (const { namespace, key, versions } of erasures) {
+        for (const { first, last } of versions) {
+          const emptied = await manager.query<unknown[]>(
+            `UPDATE config_version SET value = NULL, salt = NULL
+             WHERE namespace = ? AND key = ? AND version BETWEEN ? AND ? AND salt IS NOT NULL RETURNING 1`,
+            [namespace, key, first, last],
+          );
+          if (emptied.length > 0) await manager.query('PRAGMA user_version = 0');
+        }
+      }
+    });
+    const [done] = await source.query<{ user_version: number }[]>('PRAGMA user_version');
+    if (done!.user_version >= count) return;
+    await source.query('VACUUM');
+    const [checkpoint] = await source.query<{ busy: number }[]>('PRAGMA wal_checkpoint(TRUNCATE)');
+    if (checkpoint!.busy) throw new Error('a reader keeps the WAL from being emptied');
+    await source.query(`PRAGMA user_version = ${count}`);
   }
 
   close(): Promise<void> {

@@ -1,0 +1,60 @@
+import { Injectable } from '@nestjs/common';
+import type { Transaction, TreeView } from '#tree';
+import { noSuchKey, requireKeyName, type KeyRef } from '../config/key-names.js';
+import { latestVersion, liveRecord } from '../config/key-records.js';
+import { Problem } from '../core/problem.js';
+import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
+import { AuditRecorder } from '../history/audit-recorder.js';
+import { markErased } from '../history/concealment.js';
+import { showRanges, without, type Range } from '../history/ranges.js';
+import { MemberReports } from './member-reports.js';
+import type { Erased, ErasureQuery } from './secrets.schemas.js';
+
+const WAIT_MS = 10_000;
+
+type Request = KeyRef & Pick<ErasureQuery, 'version'>;
+
+function versionsOf(tree: TreeView, request: Request): Range[] {
+  const { key, version } = request;
+  const latest = latestVersion(tree, request);
+  if (latest === 0) throw noSuchKey(request);
+  if (version !== 'earlier' && version > latest) {
+    throw new Problem('not-found', `Version ${version} of "${key}" does not exist; the latest is ${latest}`);
+  }
+  const live = liveRecord(tree, request);
+  const inUse = [live, live?.canary].flatMap((one) => (one ? { first: one.version, last: one.version } : []));
+  const versions = without(version === 'earlier' ? { first: 1, last: latest } : { first: version, last: version }, inUse);
+  if (versions.length > 0) return versions;
+  throw new Problem('conflict', `A live version of "${key}" cannot be erased. Replace or delete it first`);
+}
+
+/** Erases the values of config versions for good. Their audit entries stay, and so the chain stays whole. */
+@Injectable()
+export class Erasures {
+  private readonly commit: Command<Request, void>;
+
+  constructor(
+    store: ZnodeStore,
+    private readonly recorder: AuditRecorder,
+    private readonly reports: MemberReports,
+  ) {
+    this.commit = store.command('secrets.erase', this.plan.bind(this));
+  }
+
+  async erase(request: Request, origin: Origin): Promise<Erased> {
+    requireKeyName(request.key);
+    const { revision } = await this.commit(request, origin);
+    const pending = (await this.reports.all(WAIT_MS)).filter(({ erased }) => !erased).map(({ id }) => id);
+    return { revision: String(revision), pending };
+  }
+
+  private plan(transaction: Transaction, request: Request, origin: Origin): void {
+    const versions = versionsOf(transaction, request);
+    markErased(transaction, request, versions);
+    this.recorder.record(transaction, origin, {
+      action: 'secret.erase',
+      target: { kind: 'config', namespace: request.namespace, name: request.key },
+      detail: `Versions: ${showRanges(versions)}`,
+    });
+  }
+}
