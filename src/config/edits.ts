@@ -37,7 +37,8 @@ export interface PreparedEdit extends Edit {
   readonly format: ConfigFormat;
   /** The format is the key's present one, because neither the edit nor the name says. */
   readonly inheritsFormat: boolean;
-  /** Of the value before it was sealed. */
+  /** The value is encrypted. One that clears the mark is too, for as long as it waits. */
+  sealed?: true | undefined;
   size: number;
   /** What preparers assumed, each under a name of its own, as plain JSON. */
   readonly facts: Record<string, unknown>;
@@ -55,6 +56,8 @@ export interface Preparer {
   prepare(namespace: string, edits: readonly PreparedEdit[], caller: Caller): void | Promise<void>;
   /** On the leader, also when a draft or a scheduled release comes due. Throws `outdated` if a fact has changed. */
   recheck?(tree: TreeView, namespace: string, edit: PreparedEdit): void;
+  /** On the leader, before that: the edit as it is to be stored, if a draft must keep it otherwise. */
+  finish?(namespace: string, edit: PreparedEdit): PreparedEdit;
 }
 
 /** What was assumed in preparing an edit no longer holds. */

@@ -73,9 +73,6 @@ export function latestVersion(tree: TreeView, ref: KeyRef): number {
   return (record?.canary ?? record)?.version ?? 0;
 }
 
-export const isSecret = (tree: TreeView, ref: KeyRef): boolean =>
-  (liveRecord(tree, ref) ?? tombstone(tree, ref))?.secret === true;
-
 function hasKeysBut(tree: TreeView, path: string, leaving: ReadonlySet<string>): boolean {
   const { data, childCount } = tree.get(path)!;
   if (data.length > 0) return !leaving.has(refOfRecord(path).key);

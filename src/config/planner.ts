@@ -52,8 +52,11 @@ export class Planner {
   }
 
   private planEdits(tree: TreeView, proposal: EditsProposal): Plan {
-    const { namespace, edits, canary, via } = proposal;
-    const versions = planVersions(tree, proposal);
+    const { namespace, canary, via } = proposal;
+    const edits = proposal.edits.map((held) =>
+      this.preparers.reduce((edit, preparer) => preparer.finish?.(namespace, edit) ?? edit, held),
+    );
+    const versions = planVersions(tree, { namespace, edits });
     if (canary) requireCanaryFit(tree, namespace, versions);
     for (const preparer of this.preparers) for (const edit of edits) preparer.recheck?.(tree, namespace, edit);
     return {

@@ -65,8 +65,8 @@ export abstract class History {
   abstract configVersion(namespace: string, key: string, version: number): Promise<ConfigVersionWithValue | null>;
 
   /**
-   * All of them, oldest first, or why not. `too-many` is over 10,000 versions or 8 MiB. A version that was erased, or
-   * masked after it was made, counts as `trimmed`.
+   * All of them, oldest first, or why not. `too-many` is over 10,000 versions or 8 MiB. An erased version counts
+   * as `trimmed`.
    */
   abstract configChanges(query: ConfigChangesQuery): Promise<ConfigVersionWithValue[] | 'trimmed' | 'too-many'>;
 

@@ -23,11 +23,6 @@ import type { Stream } from './db/rows.js';
 
 const FOLLOW_MAX = 1000;
 
-const withBuffer = (version: StoredVersion): ConfigVersionWithValue => ({
-  ...version,
-  value: version.value && asBuffer(version.value),
-});
-
 /** Rows that retention has given up may still be in the file, so every answer is cut to what the tree says is kept. */
 @Injectable()
 export class HistoryQueries extends History {
@@ -79,21 +74,14 @@ export class HistoryQueries extends History {
   async configVersion(namespace: string, key: string, version: number): Promise<ConfigVersionWithValue | null> {
     const span = this.span(namespace, key, version - 1, version + 1);
     const found = await this.version(owedRange(this.store.tree, 'audit'), span);
-    if (!found) return null;
-    const stored = withBuffer(found);
-    const shown = this.concealed(namespace, stored);
-    // The peer that answered may have erased it before this member heard of that.
-    if (shown.erased || (!stored.value && !stored.deleted)) return { ...shown, erased: true, value: null };
-    const needsSeal = shown.secret && !stored.secret && stored.value;
-    return needsSeal ? { ...shown, value: seal(PROCESS_KEY, { namespace, key }, needsSeal) } : shown;
+    return found && this.withValue(namespace, found);
   }
 
   async configChanges(query: ConfigChangesQuery): Promise<ConfigVersionWithValue[] | 'trimmed' | 'too-many'> {
     const found = (await this.changes(owedRange(this.store.tree, 'audit'), query)) ?? [];
     if (typeof found === 'string') return found;
-    const isAsStored = (version: StoredVersion): boolean =>
-      version.deleted || (version.value !== null && this.concealed(query.namespace, version) === version);
-    return found.every(isAsStored) ? found.map(withBuffer) : 'trimmed';
+    const versions = found.map((version) => this.withValue(query.namespace, version));
+    return versions.some(({ erased }) => erased) ? 'trimmed' : versions;
   }
 
   auditAfter(sequence: number, limit: number): Promise<Following<AuditEntry>> {
@@ -133,7 +121,21 @@ export class HistoryQueries extends History {
     );
   }
 
-  /** The same object, unless the version was masked or erased after it was made. */
+  private withValue(namespace: string, stored: StoredVersion): ConfigVersionWithValue {
+    const shown = this.concealed(namespace, stored);
+    const value = stored.value && asBuffer(stored.value);
+    // The peer that answered may have erased it before this member heard of that.
+    if (shown.erased || (!value && !stored.deleted)) return { ...shown, erased: true, value: null };
+    if (!value || shown.secret === stored.secret) return { ...shown, value };
+    return {
+      ...shown,
+      // Sealing thousands at once would hold up the thread.
+      get value() {
+        return seal(PROCESS_KEY, { namespace, key: stored.key }, value);
+      },
+    };
+  }
+
   private concealed<Version extends ConfigVersion>(namespace: string, stored: Version): Version {
     const { tree } = this.store;
     const { key, version, deleted, secret, size } = stored;

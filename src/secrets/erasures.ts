@@ -2,10 +2,12 @@ import { Injectable } from '@nestjs/common';
 import type { Transaction, TreeView } from '#tree';
 import { noSuchKey, requireKeyName, type KeyRef } from '../config/key-names.js';
 import { latestVersion, liveRecord } from '../config/key-records.js';
+import { ReleaseDesk } from '../config/releases/release-desk.js';
+import { heldProposal, releaseIds, requireRelease } from '../config/releases/release-records.js';
 import { Problem } from '../core/problem.js';
 import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
-import { markErased } from '../history/concealment.js';
+import { isSecret, markErased } from '../history/concealment.js';
 import { showRanges, without, type Range } from '../history/ranges.js';
 import { MemberReports } from './member-reports.js';
 import type { Erased, ErasureQuery } from './secrets.schemas.js';
@@ -36,6 +38,7 @@ export class Erasures {
   constructor(
     store: ZnodeStore,
     private readonly recorder: AuditRecorder,
+    private readonly releases: ReleaseDesk,
     private readonly reports: MemberReports,
   ) {
     this.commit = store.command('secrets.erase', this.plan.bind(this));
@@ -56,5 +59,17 @@ export class Erasures {
       target: { kind: 'config', namespace: request.namespace, name: request.key },
       detail: `Versions: ${showRanges(versions)}`,
     });
+    if (isSecret(transaction, request)) this.endOpenDrafts(transaction, request, origin);
+  }
+
+  /** Those from before the key was marked hold a value in the open. Their base has moved, so they could only fail. */
+  private endOpenDrafts(transaction: Transaction, { namespace, key }: KeyRef, origin: Origin): void {
+    for (const id of releaseIds(transaction, namespace, 'open')) {
+      const release = requireRelease(transaction, { namespace, id });
+      const held = release.keys.includes(key) ? heldProposal(transaction, release) : undefined;
+      const edit = held && 'edits' in held ? held.edits.find((one) => one.key === key) : undefined;
+      if (!edit || edit.sealed || edit.deletes) continue;
+      this.releases.end(transaction, release, 'failed', origin, `"${key}" became secret, and its values were erased`);
+    }
   }
 }

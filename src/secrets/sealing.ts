@@ -33,7 +33,11 @@ export class Sealing {
       },
       recheck: (tree, namespace, edit) => this.recheck(tree, { namespace, key: edit.key }, edit),
     });
-    writer.addPreparer({ stage: 'seal', prepare: (namespace, edits) => this.sealAll(namespace, edits) });
+    writer.addPreparer({
+      stage: 'seal',
+      prepare: (namespace, edits) => this.sealAll(namespace, edits),
+      finish: (namespace, edit) => this.openIfCleared(namespace, edit),
+    });
   }
 
   private settleSecrecy(ref: KeyRef, edit: PreparedEdit, caller: Caller): void {
@@ -62,13 +66,21 @@ export class Sealing {
 
   private async sealAll(namespace: string, edits: readonly PreparedEdit[]): Promise<void> {
     for (const edit of edits) {
-      if (!edit.secret || edit.value === null) continue;
+      if (!(edit.secret || edit.facts.wasSecret) || edit.value === null) continue;
       await this.keyring.ensure();
       const { dataKeys } = this.keyring;
       const ref = { namespace, key: edit.key };
       edit.facts.fingerprint = fingerprintOf(dataKeys[0]!, ref, edit.value);
       edit.value = seal(dataKeys.at(-1)!, ref, edit.value);
       edit.size = edit.value.length;
+      edit.sealed = true;
     }
+  }
+
+  /** Only now, so that a draft to clear the mark leaves nothing in the log if it is rejected. */
+  private openIfCleared(namespace: string, edit: PreparedEdit): PreparedEdit {
+    if (edit.secret || !edit.sealed) return edit;
+    const value = this.secrets.open({ namespace, key: edit.key }, { value: edit.value, secret: true });
+    return { ...edit, value, size: value.length, sealed: undefined };
   }
 }

@@ -1,6 +1,6 @@
 import { afterAll } from '@jest/globals';
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { eventually } from './eventually.js';
@@ -28,11 +28,14 @@ export class Ensemble {
   readonly members: Member[] = [];
   readonly folder = mkdtempSync(join(tmpdir(), 'zabra-'));
   readonly adminToken = randomBytes(24).toString('hex');
+  /** The master key that its members share. */
+  readonly secretKeyFile = join(this.folder, 'secret.key');
   /** For a test's own servers too. */
   readonly ports = new Ports();
 
   private constructor(private readonly options: EnsembleOptions) {
     open.add(this);
+    writeFileSync(this.secretKeyFile, `${randomBytes(32).toString('base64')}\n`);
   }
 
   /** Lays the members out and starts none. */
@@ -63,6 +66,7 @@ export class Ensemble {
       clientPort: member.clientPort,
       clientPortAddress: '127.0.0.1',
       httpPort: member.httpPort,
+      secretKeyFile: this.secretKeyFile,
       maxClientCnxns: 0,
       preAllocSize: 1024,
       '4lw.commands.whitelist': '*',

@@ -6,6 +6,7 @@ import { Link } from 'wouter';
 import { json, read } from '../api/read.js';
 import { api } from '../api/request.js';
 import type { VersionList, VersionSummary } from '../api/types.js';
+import { useMay } from '../auth/session.js';
 import { Diff, type Side } from '../editor/lazy.js';
 import { useView } from '../shell/location.js';
 import { CursorPager, DataTable, PAGE_ROWS, type Column } from '../ui/data-table.js';
@@ -51,7 +52,10 @@ export function HistoryTab({ namespace, name }: Props): ReactNode {
     {
       title: 'Size',
       width: 110,
-      cell: ({ deleted, size }) => (deleted ? <Badge color="red">Deleted</Badge> : formatSize(size)),
+      cell: ({ deleted, erased, secret, size }) => {
+        if (deleted || erased) return <Badge color="red">{deleted ? 'Deleted' : 'Erased'}</Badge>;
+        return secret ? <Badge>Secret</Badge> : formatSize(size);
+      },
     },
   ];
 
@@ -84,6 +88,7 @@ export function HistoryTab({ namespace, name }: Props): ReactNode {
 }
 
 function VersionChange({ namespace, name, version }: Props & { version: number }): ReactNode {
+  const mayReadSecrets = useMay('secrets:read');
   const query = useQuery({
     queryKey: ['version-change', namespace, name, version],
     staleTime: Infinity,
@@ -92,7 +97,7 @@ function VersionChange({ namespace, name, version }: Props & { version: number }
       if (shown?.version !== version) throw new Error(`The history holds no version ${version} of this key.`);
       const readSide = async (of: VersionSummary | undefined): Promise<Side> => {
         if (!of) return version > 1 ? { label: 'Earlier versions are no longer kept', text: null } : sideOf(null);
-        if (of.deleted) return { label: `Version ${of.version}`, text: null, note: 'deleted' };
+        if (of.deleted || of.erased) return { label: `Version ${of.version}`, text: null, note: of.deleted ? 'deleted' : 'erased' };
         return sideOf({ ...of, text: await readText(namespace, name, of) });
       };
       const [before, after] = await Promise.all([readSide(previous), readSide(shown)]);
@@ -105,7 +110,7 @@ function VersionChange({ namespace, name, version }: Props & { version: number }
         {({ shown, previous, before, after }) => (
           <>
             <Diff before={before} after={after} format={shown.format} />
-            {!shown.deleted && (
+            {!shown.deleted && !shown.erased && (mayReadSecrets || !shown.secret) && (
               <>
                 {previous && !previous.deleted && <OtherChanges before={previous} after={shown} />}
                 <Button

@@ -38,10 +38,11 @@ export function KeysPage(): ReactNode {
   const columns: Column<KeySummary>[] = [
     {
       title: 'Key',
-      cell: ({ key, description }) => (
+      cell: ({ key, description, secret }) => (
         <>
           <Group gap="xs">
             <NameLink href={linkTo('key', { namespace, key })}>{key}</NameLink>
+            {secret && <Badge>Secret</Badge>}
             {drafts.get(key) && <Badge color="yellow">Unsaved</Badge>}
           </Group>
           <Text size="xs" c="dimmed" lineClamp={2} className="prose">

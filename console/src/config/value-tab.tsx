@@ -1,6 +1,7 @@
 import { Alert, Anchor, Button, Stack } from '@mantine/core';
 import { TriangleAlert } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { useMay } from '../auth/session.js';
 import { Diff } from '../editor/lazy.js';
 import { curlPut, Empty } from '../ui/empty.js';
 import { formatSize } from '../ui/format.js';
@@ -18,6 +19,7 @@ export function ValueTab({ namespace, name, current }: Props): ReactNode {
   const drafts = useDrafts(namespace);
   const draft = drafts.get(name);
   const [refusedBase, setRefusedBase] = useState<Value | null>();
+  const mayReadSecrets = useMay('secrets:read');
   const path = valuePath(namespace, name);
 
   if (!draft && !current) {
@@ -28,20 +30,25 @@ export function ValueTab({ namespace, name, current }: Props): ReactNode {
     );
   }
   if (!draft && current?.text === null) {
+    const download = (
+      <Anchor href={downloadLink(namespace, name, current.version)} download={name.split('/').at(-1)} underline="always">
+        Download it
+      </Anchor>
+    );
+    if (current.secret) {
+      return (
+        <Empty title="This value is secret" command={curlPut(path, '@file')}>
+          {mayReadSecrets ? <>{download}, which is audited.</> : 'Your role may not read it.'} This command replaces it,
+          and it stays secret:
+        </Empty>
+      );
+    }
     return (
       <Empty
         title={`A binary value of ${formatSize(current.size)}`}
         command={curlPut(`${path}?format=binary`, '@file')}
       >
-        Opening it as text would damage it.{' '}
-        <Anchor
-          href={downloadLink(namespace, name, current.version)}
-          download={name.split('/').at(-1)}
-          underline="always"
-        >
-          Download it
-        </Anchor>
-        , or replace it with a file:
+        Opening it as text would damage it. {download}, or replace it with a file:
       </Empty>
     );
   }

@@ -7,7 +7,7 @@ import { decodeText, fromEditable, toEditable } from '../editor/text-file.js';
 import { formatSize } from '../ui/format.js';
 import type { Draft } from './drafts.js';
 
-/** One version of a key. `text` is as stored, and null for a binary value. */
+/** One version of a key. `text` is as stored, and null for a binary value or a secret. */
 export type Value = KeySummary & { readonly text: string | null };
 
 export function valuePath(namespace: string, key: string): string {
@@ -22,9 +22,9 @@ export function downloadLink(namespace: string, key: string, version: number): s
 export async function readText(
   namespace: string,
   key: string,
-  { version, format }: Pick<KeySummary, 'version' | 'format'>,
+  { version, format, secret }: Pick<KeySummary, 'version' | 'format' | 'secret'>,
 ): Promise<string | null> {
-  if (format === 'binary') return null;
+  if (secret || format === 'binary') return null;
   const response = await read(valuePath(namespace, key), { version });
   return decodeText(new Uint8Array(await response.arrayBuffer()));
 }
@@ -35,9 +35,10 @@ export async function readCurrent(namespace: string, key: string): Promise<Value
   return info?.key === key ? { ...info, text: await readText(namespace, key, info) } : null;
 }
 
-export function sideOf(value: Pick<Value, 'version' | 'text' | 'size'> | null): Side {
+export function sideOf(value: Pick<Value, 'version' | 'text' | 'size' | 'secret'> | null): Side {
   if (!value) return { label: 'No value', text: null };
-  return { label: `Version ${value.version}`, text: value.text, note: `binary, ${formatSize(value.size)}` };
+  const note = value.secret ? 'secret' : `binary, ${formatSize(value.size)}`;
+  return { label: `Version ${value.version}`, text: value.text, note };
 }
 
 export function draftOf(key: string, base: Value | null): Draft {

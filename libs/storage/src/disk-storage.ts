@@ -153,19 +153,18 @@ class DiskStorage implements Storage {
   }
 
   async purgeThrough(zxid: Zxid): Promise<Zxid | null> {
-    let covering: Zxid | null = null;
     await this.change(async () => {
       if (this.writer.segment.start < zxid) await this.startSegment(this.written);
-      const { segments, snapshots } = this.manifest.contents;
-      // A segment goes whole, so the snapshot must reach the end of the one that holds `zxid`.
-      const reach = segments.findLast(({ start }) => start < zxid)?.end;
-      if (reach === undefined && snapshots.every((snapshot) => snapshot.zxid >= zxid)) return;
-      const needed = Math.max(reach ?? 0, zxid);
-      const oldest = snapshots.find((snapshot) => snapshot.zxid >= needed);
-      if (!oldest || this.slowestReader < needed) covering = needed;
-      else await this.purgeBefore(needed, snapshots);
     });
-    return covering;
+    const { segments, snapshots } = this.manifest.contents;
+    // A segment goes whole, so the snapshot must reach the end of the one that holds `zxid`.
+    const reach = segments.findLast(({ start }) => start < zxid)?.end ?? 0;
+    if (reach === 0 && snapshots.every((snapshot) => snapshot.zxid >= zxid)) return null;
+    const needed = Math.max(reach, zxid);
+    const isHeld = this.closing !== null || this.cuts.length > 0 || this.slowestReader < needed;
+    if (isHeld || (this.snapshot?.zxid ?? 0) < needed) return needed;
+    await this.queue.aside(() => this.purgeBefore(needed, snapshots));
+    return null;
   }
 
   close(): Promise<void> {

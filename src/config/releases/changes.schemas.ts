@@ -85,7 +85,12 @@ export const Promotion = z.strictObject({
 });
 export type Promotion = z.infer<typeof Promotion>;
 
-export const DiffQuery = ReadQuery.extend({
+export const ProposalDiffQuery = ReadQuery.extend({
+  secrets: z.string().optional().describe('Compare secrets too, which takes `secrets:read` and is audited'),
+});
+export type ProposalDiffQuery = z.infer<typeof ProposalDiffQuery>;
+
+export const DiffQuery = ProposalDiffQuery.extend({
   from: Version.optional().describe('By default the version before `to`, or the latest in `fromNamespace`'),
   to: Version.optional().describe("By default the latest, which may be a canary's or a deletion"),
   fromNamespace: Namespace.optional().describe('Compare with the same key in this namespace'),

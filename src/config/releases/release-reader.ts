@@ -2,9 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../auth/index.js';
 import { Problem } from '../../core/problem.js';
 import { ZnodeStore } from '../../core/znode-store.js';
+import { isSecret } from '../../history/concealment.js';
+import { PROCESS_KEY, seal } from '../../secrets/envelope.js';
 import type { ConfigFormat } from '../config.schemas.js';
 import { mayOnKeys, requireOnKeys } from '../key-access.js';
-import { isSecret, latestVersion } from '../key-records.js';
+import { latestVersion } from '../key-records.js';
 import { requireNamespace } from '../namespace-records.js';
 import { pageOf } from '../paging.js';
 import {
@@ -25,7 +27,7 @@ export interface ProposedValue {
   readonly format: ConfigFormat;
   /** Null for a deletion. */
   readonly value: Buffer | null;
-  /** The key is secret, or will be: the value must not be shown. */
+  /** The key is secret, or will be: the value is sealed. */
   readonly secret: boolean;
 }
 
@@ -95,11 +97,10 @@ export class ReleaseReader {
     const index = release.keys.indexOf(key);
     const edit = 'edits' in held ? held.edits[index] : undefined;
     if (!edit) throw new Problem('not-found', `The release ${id} does not edit "${key}"`);
-    return {
-      baseVersion: release.bases[index] as number,
-      format: edit.format,
-      value: heldValue(tree, release, index),
-      secret: edit.secret === true || isSecret(tree, { namespace, key }),
-    };
+    const [ref, value] = [{ namespace, key }, heldValue(tree, release, index)];
+    const facts = { baseVersion: release.bases[index] as number, format: edit.format };
+    if (!value || edit.sealed || !isSecret(tree, ref)) return { ...facts, value, secret: edit.sealed === true };
+    // The key was marked after this was drafted.
+    return { ...facts, value: seal(PROCESS_KEY, ref, value), secret: true };
   }
 }

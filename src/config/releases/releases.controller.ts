@@ -5,10 +5,11 @@ import { anyPart, CurrentCaller, Linearizable, named, Requires, type Caller } fr
 import { Problem } from '../../core/problem.js';
 import { ApiInput } from '../../http/api-input.js';
 import { ReadQuery, WriteHeaders, WriteQuery } from '../../http/common.schemas.js';
-import { Direct } from '../../http/index.js';
+import { Direct, validate } from '../../http/index.js';
 import { declareRoute } from '../../http/route.js';
+import { Secrets } from '../../secrets/secrets.js';
 import { MEDIA_TYPES } from '../formats.js';
-import { CHANGE_BODY_BYTES_MAX, Diff } from './changes.schemas.js';
+import { CHANGE_BODY_BYTES_MAX, Diff, ProposalDiffQuery } from './changes.schemas.js';
 import { Differ } from './differ.js';
 import { ReleaseReader } from './release-reader.js';
 import { Releases } from './releases.js';
@@ -32,6 +33,7 @@ export class ReleasesController {
     private readonly reader: ReleaseReader,
     private readonly releases: Releases,
     private readonly differ: Differ,
+    private readonly secrets: Secrets,
   ) {}
 
   @Get()
@@ -65,12 +67,12 @@ export class ReleasesController {
   @ApiInput({ path: ReleaseKeyPath, query: ReadQuery })
   @ApiProduces('*/*')
   @ApiOkResponse({ schema: { type: 'string', format: 'binary' } })
-  value({ params }: KeyRequest, reply: FastifyReply): Buffer {
+  value({ params, caller }: KeyRequest, reply: FastifyReply): Buffer {
     const { value, format, secret } = this.reader.value(params, params['*']);
     if (value === null) throw new Problem('not-found', `The release deletes "${params['*']}"`);
-    if (secret) throw new Problem('forbidden', `"${params['*']}" is secret, and cannot be read until it is published`);
+    const shown = this.secrets.reveal(caller, { namespace: params.namespace, key: params['*'] }, { value, secret });
     reply.header('zabra-format', format).type(MEDIA_TYPES[format]);
-    return value;
+    return shown;
   }
 
   @Get(':id/diff/*')
@@ -78,11 +80,11 @@ export class ReleasesController {
   @Linearizable()
   @Direct()
   @ApiOperation({ summary: 'Compare a value that a release proposes with its base version' })
-  @ApiInput({ path: ReleaseKeyPath, query: ReadQuery })
+  @ApiInput({ path: ReleaseKeyPath, query: ProposalDiffQuery })
   @ApiOkResponse({ standardSchema: Diff })
-  diff({ params }: KeyRequest): Promise<Diff> {
+  diff({ params, query, caller }: KeyRequest): Promise<Diff> {
     const key = params['*'];
-    return this.differ.ofProposal({ namespace: params.namespace, key }, this.reader.value(params, key));
+    return this.differ.ofProposal({ namespace: params.namespace, key }, this.reader.value(params, key), validate(ProposalDiffQuery, query), caller);
   }
 
   @Patch(':id')
