@@ -313,7 +313,7 @@ describe('namespaces', () => {
     await ok(a, 'PUT', '/v1/namespaces/staging');
     const { token } = await accountWith(a, 'stager', { role: 'viewer', namespace: 'staging' });
     expect((await ok(b, 'GET', '/v1/namespaces', undefined, { token })).namespaces).toEqual([
-      { name: 'staging', description: 'Before production', createdAt: expect.any(String) },
+      { name: 'staging', description: 'Before production', protected: false, createdAt: expect.any(String) },
     ]);
 
     await ok(a, 'PUT', '/v1/config/staging/only/here', 'x');

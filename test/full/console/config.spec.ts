@@ -210,3 +210,22 @@ test('the list is picked by namespace, paged and filtered', async () => {
   await page.reload();
   await shows(names.slice(0, 10));
 });
+
+test('in a protected namespace, a save and a deletion say that they wait for approval', async () => {
+  await member.http('PUT', '/v1/namespaces/guarded');
+  await member.http('PUT', '/v1/config/guarded/limit', { body: 'stable' });
+  await member.http('PUT', '/v1/namespaces/guarded/protection');
+  const page = await visitAs('editor', member, `${keyView('limit')}&namespace=guarded`);
+  await replaceText(page, 'proposed');
+  await button(page, 'Review and publish').click();
+  await confirm(page, 'Publish', 'Raise it');
+  await page.getByText('Waiting for approval').waitFor();
+  expect(await page.getByText('Published version').count()).toBe(0);
+  await eventually(async () => (await textOf(pane(page))) === 'stable');
+
+  await button(page, 'Delete').click();
+  await confirm(page, 'Delete', 'Unused');
+  await page.getByText('Waiting for approval').nth(1).waitFor();
+  expect(await textOf(pane(page))).toBe('stable');
+  expect((await member.http('GET', '/v1/config-releases/guarded')).json.releases).toHaveLength(2);
+});
