@@ -2,6 +2,8 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { AuthModule } from './auth/auth.module.js';
 import { ClusterModule } from './cluster/cluster.module.js';
 import { ConfigModule } from './config/config.module.js';
+import { FormatsModule } from './config/formats/formats.module.js';
+import { LayersModule } from './config/layers/layers.module.js';
 import { ReleasesModule } from './config/releases/releases.module.js';
 import { CoreModule } from './core/core.module.js';
 import { JobsModule } from './jobs/jobs.module.js';
@@ -11,6 +13,7 @@ import { RegistryModule } from './registry/registry.module.js';
 import { SecretsModule } from './secrets/secrets.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
+import { SpringModule } from './spring/spring.module.js';
 import { WatchModule } from './watch/watch.module.js';
 import { WorkersModule } from './workers/workers.module.js';
 
@@ -30,6 +33,9 @@ export class AppModule {
         JobsModule,
         AuditModule,
         ConfigModule,
+        FormatsModule,
+        LayersModule,
+        SpringModule,
         ReleasesModule,
         SecretsModule,
         RegistryModule,

@@ -4,6 +4,7 @@ import type { Transaction, TreeView } from '#tree';
 import { Problem } from '../core/problem.js';
 import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
+import { keysWithSchemas } from './formats/schema-records.js';
 import { hasKeys } from './key-records.js';
 import {
   configRootOf,
@@ -75,6 +76,8 @@ export class Namespaces {
     const notEmpty = (content: string): Problem =>
       new Problem('conflict', `The namespace "${namespace}" is not empty: it holds ${content}`);
     if (hasKeys(transaction, namespace)) throw notEmpty('config keys');
+    const [described] = keysWithSchemas(transaction, namespace);
+    if (described !== undefined) throw notEmpty(`a schema for "${described}"`);
     if (releaseIds(transaction, namespace, 'open').length > 0) throw notEmpty('drafts or scheduled releases');
     removeReleases(transaction, namespace);
 

@@ -8,7 +8,7 @@ import type { MergedFormat } from './spring-path.js';
 export type SpringView =
   | { readonly kind: 'environment'; readonly namespace: string; readonly withOrigins: boolean }
   | { readonly kind: 'merged'; readonly format: MergedFormat; readonly resolvePlaceholders: boolean }
-  | { readonly kind: 'file'; readonly text: string };
+  | { readonly kind: 'file'; readonly key: string };
 
 const WRITERS: Record<MergedFormat, (settings: Value) => string> = {
   properties: (settings) => toProperties(flatten(settings)),
@@ -43,6 +43,9 @@ export function renderForSpring({ view, ...layered }: Layered & { readonly view:
   }
   const settings = tree.nested();
   const placeholders = new Placeholders(flatten(settings));
-  if (view.kind === 'file') return answerOf(placeholders.fill(view.text));
+  if (view.kind === 'file') {
+    const file = layered.layers.flatMap(({ keys }) => keys).find(({ key }) => key === view.key)!;
+    return answerOf(placeholders.fill(file.value.toString()));
+  }
   return answerOf(WRITERS[view.format](view.resolvePlaceholders ? placeholders.fillAll(settings) : settings));
 }

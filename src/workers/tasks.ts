@@ -8,6 +8,9 @@ export const TASKS = {
   checkValue: async () => (await import('../config/formats/check-task.js')).checkValue,
   patchBetween: async () => (await import('../config/releases/diff-task.js')).patchBetween,
   viewValue: async () => (await import('../config/formats/view-task.js')).viewValue,
+  checkSchema: async () => (await import('../config/formats/schema-task.js')).checkSchema,
+  resolveSettings: async () => (await import('../config/layers/settings-task.js')).resolveSettings,
+  renderForSpring: async () => (await import('../spring/spring-task.js')).renderForSpring,
 };
 
 export type TaskName = keyof typeof TASKS;

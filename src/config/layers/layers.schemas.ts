@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ReadQuery, Revision } from '../../http/common.schemas.js';
+import { ClientQuery } from '../client-query.js';
 
 const NAMES_MAX = 16;
 
@@ -17,7 +18,12 @@ export const LayerNames = z
 export const ApplicationPath = z.object({ namespace: z.string(), application: LayerName });
 
 export const ResolvedQuery = ReadQuery.extend({
+  ...ClientQuery.shape,
   profiles: LayerNames.default([]).describe('Separated by commas; later ones win'),
+});
+
+export const ResolvedHeaders = z.object({
+  'If-None-Match': z.string().optional().describe('An earlier `ETag`; if nothing has changed, the answer is 304'),
 });
 
 const KeyVersion = z.object({ key: z.string(), version: z.int() });

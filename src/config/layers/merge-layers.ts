@@ -26,12 +26,12 @@ export interface Layered {
   readonly layers: readonly Layer[];
 }
 
-export const isCondition = (name: string): boolean => ON_PROFILE.test(name);
+
 
 function isActive(document: ValueMap, key: string, profiles: readonly string[]): boolean {
   const springs = new Map([...document].filter(([name]) => name.startsWith('spring')));
   const expressions = [...flatten(springs)]
-    .flatMap(([name, value]) => (isCondition(name) ? textOf(value).split(',') : []))
+    .flatMap(([name, value]) => (ON_PROFILE.test(name) ? textOf(value).split(',') : []))
     .filter((expression) => expression.trim() !== '');
   const matches = expressions.map((expression) => matchesProfiles(expression, profiles.length ? profiles : ['default']));
   if (matches.includes(undefined)) {
