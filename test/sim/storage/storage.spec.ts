@@ -186,3 +186,23 @@ test('restarts with no writes add no files', async () => {
   for (let restart = 0; restart < 5; restart++) await rig.open();
   expect(rig.paths('log')).toHaveLength(2);
 });
+
+test('a purge on demand waits for a snapshot past the whole segment and for readers, and leaves nothing older', async () => {
+  const rig = await opened();
+  await rig.commit(10);
+  await rig.snapshot('keep');
+  await rig.commit(3);
+  const purge = () => rig.run(rig.storage.purgeThrough(12));
+  expect(await purge()).toBe(13);
+  await rig.snapshot('keep', 12);
+  expect(await purge()).toBe(13);
+  await rig.commit(2);
+  const reader = rig.storage.readLog(10);
+  await rig.snapshot('keep', 14);
+  expect(await purge()).toBe(13);
+  await reader.return();
+  expect([await purge(), await purge()]).toEqual([null, null]);
+  expect([rig.paths('snapshot').length, rig.paths('log').length]).toEqual([1, 1]);
+  expect(await rig.open()).toMatchObject({ logStart: 13, last: 15, snapshot: { zxid: 14 } });
+  expect(await rig.zxidsAfter(13)).toEqual([14, 15]);
+});
