@@ -229,3 +229,21 @@ test('in a protected namespace, a save and a deletion say that they wait for app
   expect(await textOf(pane(page))).toBe('stable');
   expect((await member.http('GET', '/v1/config-releases/guarded')).json.releases).toHaveLength(2);
 });
+
+test('a secret is shown masked, with no editor to save a mask from, and its value never reaches the browser', async () => {
+  await put('vault/password', 'earlier-password');
+  await put('vault/password', 'present-password', '?secret');
+  await addAccount(member, 'keeper', { role: 'editor', secrets: true });
+  const page = await visitAs('keeper', member, keyView('vault/password'));
+  await page.getByText('This value is secret').waitFor();
+  expect(await button(page, 'Review and publish').count()).toBe(0);
+  await page.getByRole('tab', { name: 'History' }).click();
+  await link(page, 'Version 2').click();
+  await link(page, 'Download version 2').waitFor();
+  expect(await page.content()).not.toMatch(/(earlier|present)-password/);
+
+  // Reads are recorded in order, so once this one is there, any by the page would be too.
+  expect((await get('vault/password')).text).toBe('present-password');
+  const readers = async () => (await member.http('GET', '/v1/audit?action=secret.read')).json.entries.map(({ actor }) => actor);
+  await eventually(async () => expect(await readers()).toEqual(['admin']));
+});
