@@ -2,9 +2,9 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { accountWith } from '../../support/calls.js';
-import { clientOf } from '../../support/clients.js';
 import { Ensemble, type Member } from '../../support/ensemble.js';
 import { watch } from '../../support/watch-client.js';
+import { connectAs } from '../access/support.js';
 import { editsOf, manyValues, Space } from './support.js';
 
 const MIB = 1024 * 1024;
@@ -70,7 +70,7 @@ describe('a change set', () => {
   test('does what its dry run said, and agrees with a model and with the published copy', async () => {
     const keys = ['a', 'a/b', 'a/c', 'a/b/c', 'd'];
     const space = await Space.create(member, 'model');
-    const client = await clientOf(member);
+    const client = await connectAs(member, 'admin', member.adminToken);
     let live: Record<string, string> = {};
     const content = fc.option(fc.string({ maxLength: 3 }), { freq: 2 });
     const sets = fc.dictionary(fc.constantFrom(...keys), content, { minKeys: 1, maxKeys: 3 });
@@ -219,7 +219,7 @@ describe('a canary', () => {
     expect(await seenBy(space, 'label=zone=east')).toEqual(['2:new', '2:new']);
     expect(await seenBy(space, 'label=zone=west')).toEqual(['1:old', '1:old']);
     expect(await space.readAll('a', 'a?version=2')).toEqual(['1:old', '2:new']);
-    const client = await clientOf(member);
+    const client = await connectAs(member, 'admin', member.adminToken);
     const published = async () => `${(await client.getData('/zabra/namespaces/canary/config/a')).data}`;
     expect(await published()).toBe('old');
     for (const [method, route] of [
