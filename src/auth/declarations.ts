@@ -32,7 +32,8 @@ export const Public = (): MethodDecorator => declareRoute({ access: 'public' });
  * The handler runs once this member holds every acknowledged write or, with `?stale`, at once. With `orStale`, for
  * clients that would not know to ask again, it also runs when there is no quorum.
  */
-export const Linearizable = ({ orStale = false } = {}): MethodDecorator => declareRoute({ linearizable: true, orStale });
+export const Linearizable = ({ orStale = false } = {}): MethodDecorator =>
+  declareRoute({ linearizable: true, orStale });
 
 /** Also takes `name:token` as Basic authentication. Only for reads: a browser repeats such credentials unasked. */
 export const BasicAuth = (): MethodDecorator => declareRoute({ basicAuth: true });

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { Placeholders } from './placeholders.js';
 
-const fill = (text: string, settings: Record<string, string>) => new Placeholders(new Map(Object.entries(settings))).fill(text);
+const fill = (text: string, settings: Record<string, string>) =>
+  new Placeholders(new Map(Object.entries(settings))).fill(text);
 
 test.each([
   ['${url}/x', 'http://db/x'],

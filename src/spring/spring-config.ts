@@ -26,20 +26,35 @@ export class SpringConfig {
     private readonly pool: WorkerPool,
   ) {}
 
-  async environment(application: Application, label: string | null, withOrigins: boolean, caller: Caller): Promise<SpringAnswer> {
+  async environment(
+    application: Application,
+    label: string | null,
+    withOrigins: boolean,
+    caller: Caller,
+  ): Promise<SpringAnswer> {
     const { namespace, applications, profiles } = application;
     const { tag, body } = await this.render(application, { kind: 'environment', namespace, withOrigins }, caller);
     const head = { name: applications.join(), profiles, label, version: tag, state: null };
     return { mediaType: MEDIA_TYPES.json, body: withJsonMember(head, 'propertySources', body) };
   }
 
-  async merged(application: Application, format: MergedFormat, resolvePlaceholders: boolean, caller: Caller): Promise<SpringAnswer> {
+  async merged(
+    application: Application,
+    format: MergedFormat,
+    resolvePlaceholders: boolean,
+    caller: Caller,
+  ): Promise<SpringAnswer> {
     const { body } = await this.render(application, { kind: 'merged', format, resolvePlaceholders }, caller);
     return { mediaType: format === 'json' ? MEDIA_TYPES.json : MEDIA_TYPES.text, body };
   }
 
   /** From the highest layer that has it. */
-  async file(application: Application, path: string, resolvePlaceholders: boolean, caller: Caller): Promise<SpringAnswer> {
+  async file(
+    application: Application,
+    path: string,
+    resolvePlaceholders: boolean,
+    caller: Caller,
+  ): Promise<SpringAnswer> {
     const ref = this.resolver
       .readableLayers(application, caller)
       .map((layer) => ({ namespace: application.namespace, key: `${layer}/${path}` }))

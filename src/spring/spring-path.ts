@@ -31,7 +31,10 @@ export function parseSpringPath(path: string, useDefaultLabel: boolean): SpringP
   }
   const [applications, profiles, ...rest] = segments;
   if (profiles === undefined) {
-    throw new Problem('not-found', 'Ask for {application}/{profiles}, or {application}-{profiles}.yml, .properties or .json');
+    throw new Problem(
+      'not-found',
+      'Ask for {application}/{profiles}, or {application}-{profiles}.yml, .properties or .json',
+    );
   }
   const choice = validate(Choice, { applications, profiles });
   const file = rest.slice(useDefaultLabel ? 0 : 1);

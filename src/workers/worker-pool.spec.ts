@@ -8,7 +8,11 @@ const contentOf = (text: string) => ({ key: 'k', format: 'json' as const, value:
 const view = async (text: string) => `${await pool.run('viewValue', contentOf(text), { subject: 'Parsing' })}`;
 
 function backtrack(deadlineMs: number) {
-  const check = { key: 'k', schema: Buffer.from('{"pattern":"^(a+)+$"}'), contents: [contentOf(`"${'a'.repeat(64)}!"`)] };
+  const check = {
+    key: 'k',
+    schema: Buffer.from('{"pattern":"^(a+)+$"}'),
+    contents: [contentOf(`"${'a'.repeat(64)}!"`)],
+  };
   return pool.run('checkSchema', check, { subject: 'Checking', deadlineMs });
 }
 

@@ -90,7 +90,8 @@ export class HttpGuard extends RouteGuard {
   }
 
   private subjectOf({ secret, name }: Presented): Subject | null {
-    const subject = this.accounts.authenticate(secret) ?? (this.local.matches(secret) ? this.accounts.find(LOCAL_KEY) : null);
+    const subject =
+      this.accounts.authenticate(secret) ?? (this.local.matches(secret) ? this.accounts.find(LOCAL_KEY) : null);
     return name === undefined || name === subject?.name ? subject : null;
   }
 

@@ -27,7 +27,12 @@ export const isStructured = (format: ConfigFormat): boolean => format !== 'text'
 function decode(bytes: Buffer): string {
   if (isUtf8(bytes)) return utf8.decode(bytes);
   const mended = Buffer.from(bytes.toString());
-  const before = utf8.decode(bytes.subarray(0, mended.findIndex((byte, index) => byte !== bytes[index])));
+  const before = utf8.decode(
+    bytes.subarray(
+      0,
+      mended.findIndex((byte, index) => byte !== bytes[index]),
+    ),
+  );
   throw new LimitError('it is not in UTF-8', positionAt(before, before.length));
 }
 

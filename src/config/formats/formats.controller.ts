@@ -10,7 +10,14 @@ import { Secrets } from '../../secrets/secrets.js';
 import { WorkerPool } from '../../workers/worker-pool.js';
 import { conditionOf, etagOf } from '../conditions.js';
 import { ConfigReader } from '../config-reader.js';
-import { ConditionHeaders, KeyPath, ReleaseQuery, ValueQuery, type ConfigFormat, type Outcome } from '../config.schemas.js';
+import {
+  ConditionHeaders,
+  KeyPath,
+  ReleaseQuery,
+  ValueQuery,
+  type ConfigFormat,
+  type Outcome,
+} from '../config.schemas.js';
 import type { KeyRef } from '../key-names.js';
 import { answer, ApiOutcome, releaseOptionsOf } from '../outcomes.js';
 import { ParsedValue, SCHEMA_BYTES_MAX } from './formats.schemas.js';

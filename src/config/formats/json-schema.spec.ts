@@ -1,12 +1,14 @@
 import { expect, test } from '@jest/globals';
 import { checkSchema } from './schema-task.js';
 
-const check = (schema: unknown, format?: any, text = '', secret = false) => () =>
-  checkSchema({
-    key: 'k',
-    schema: Buffer.from(typeof schema === 'string' ? schema : JSON.stringify(schema)),
-    contents: format ? [{ key: 'k', format, value: Buffer.from(text), secret }] : [],
-  });
+const check =
+  (schema: unknown, format?: any, text = '', secret = false) =>
+  () =>
+    checkSchema({
+      key: 'k',
+      schema: Buffer.from(typeof schema === 'string' ? schema : JSON.stringify(schema)),
+      contents: format ? [{ key: 'k', format, value: Buffer.from(text), secret }] : [],
+    });
 
 const PORT = {
   type: 'object',
@@ -17,7 +19,12 @@ const PORT = {
 
 test.each([
   ['json', '{"port": 80}', '{"port": "80"}', '/port must be integer'],
-  ['yaml', 'port: 80\n---\n', 'port: 80\n---\nport: 70000', 'Document 2 of "k" does not fit the schema: /port must be <='],
+  [
+    'yaml',
+    'port: 80\n---\n',
+    'port: 80\n---\nport: 70000',
+    'Document 2 of "k" does not fit the schema: /port must be <=',
+  ],
   ['yaml', 'port: 80', '# nothing', 'it must be object'],
   ['toml', 'port = 80', 'port = 80\nhost = "nowhere"', '/host must match format "ipv4"'],
   ['properties', 'port=80', 'port=eighty', '/port must be integer'],

@@ -24,7 +24,9 @@ const compiled = new LRUCache<string, ValidateFunction>({ max: 256 });
 function plainOf(value: Value): unknown {
   if (value instanceof Numeral) return Number(value.text);
   if (Array.isArray(value)) return value.map(plainOf);
-  return value instanceof Map ? Object.fromEntries(Array.from(value, ([name, member]) => [name, plainOf(member)])) : value;
+  return value instanceof Map
+    ? Object.fromEntries(Array.from(value, ([name, member]) => [name, plainOf(member)]))
+    : value;
 }
 
 function compile(key: string, bytes: Buffer, coerceTypes: boolean): ValidateFunction {
@@ -59,7 +61,8 @@ export function validatorOf(key: string, schema: Buffer, coerceTypes = false): V
 
 /** A secret's own names are part of its value, so its faults are placed in the schema. */
 function faultOf({ instancePath, schemaPath, message, params }: ErrorObject, secret = false): Fault {
-  const named: unknown = params.allowedValues ?? (secret ? undefined : (params.additionalProperty ?? params.unevaluatedProperty));
+  const named: unknown =
+    params.allowedValues ?? (secret ? undefined : (params.additionalProperty ?? params.unevaluatedProperty));
   return {
     path: (secret ? schemaPath : instancePath).slice(0, FAULT_CHARS_MAX),
     message: `${message}${named === undefined ? '' : `: ${JSON.stringify(named)}`}`.slice(0, FAULT_CHARS_MAX),

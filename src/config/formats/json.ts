@@ -43,7 +43,8 @@ export function parseJson(text: string): Value[] {
       onObjectProperty: (property, offset) => {
         name = property;
         // Parsers disagree on which of the two counts.
-        if ((open.at(-1) as ValueMap).has(name)) throw new FormatError('the name is repeated', positionAt(text, offset));
+        if ((open.at(-1) as ValueMap).has(name))
+          throw new FormatError('the name is repeated', positionAt(text, offset));
       },
       onLiteralValue: (value: string | number | boolean | null, offset, length) =>
         add(typeof value === 'number' ? new Numeral(text.slice(offset, offset + length)) : value),

@@ -67,7 +67,13 @@ export class KeySchemas {
     return { schema, version: schemaVersion(this.store.tree, ref)! };
   }
 
-  async set(ref: KeyRef, schema: Buffer, condition: Condition, caller: Caller, release: ReleaseOptions): Promise<Outcome> {
+  async set(
+    ref: KeyRef,
+    schema: Buffer,
+    condition: Condition,
+    caller: Caller,
+    release: ReleaseOptions,
+  ): Promise<Outcome> {
     requireKeyName(ref.key);
     const asked = { key: ref.key, schema: schema.toString(), ...condition };
     const options: ChangeOptions = { ...release, asked };

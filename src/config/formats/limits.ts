@@ -19,7 +19,9 @@ export function requireWithinLimits(documents: readonly Value[]): void {
     if (++values > VALUES_MAX) throw tooMany();
     chars += nameChars + (isScalar(value) ? textOf(value).length : 0);
     if (chars > EXPANDED_CHARS_MAX) {
-      throw new LimitError(`with full names and aliases written out, it passes the limit of ${EXPANDED_CHARS_MAX} characters`);
+      throw new LimitError(
+        `with full names and aliases written out, it passes the limit of ${EXPANDED_CHARS_MAX} characters`,
+      );
     }
     if (isScalar(value)) return;
     if (depth === DEPTH_MAX) throw tooDeep();

@@ -45,11 +45,14 @@ describe('a parsed view', () => {
     properties: '__proto__=\\\n  😀\n# 注释\n',
   };
 
-  test.each(Object.entries(SAMPLES))('of %s ignores a byte order mark and CRLF, and __proto__ is a name', (format, text) => {
-    const expected = format === 'properties' ? '{"__proto__":"😀"}' : '{"__proto__":{"名":"😀"}}';
-    expect(view(format, text)).toBe(expected);
-    expect(view(format, `\uFEFF${text.replaceAll('\n', '\r\n')}`)).toBe(expected);
-  });
+  test.each(Object.entries(SAMPLES))(
+    'of %s ignores a byte order mark and CRLF, and __proto__ is a name',
+    (format, text) => {
+      const expected = format === 'properties' ? '{"__proto__":"😀"}' : '{"__proto__":{"名":"😀"}}';
+      expect(view(format, text)).toBe(expected);
+      expect(view(format, `\uFEFF${text.replaceAll('\n', '\r\n')}`)).toBe(expected);
+    },
+  );
 });
 
 describe('a refusal', () => {
@@ -79,15 +82,26 @@ describe('a refusal', () => {
     expect(refusal('yaml', text, true).detail).toBe('"k" is not valid YAML at line 1, column 12');
   });
 
-  const times = (count: number, line: (index: number) => string) => Array.from({ length: count }, (_, i) => line(i)).join('\n');
+  const times = (count: number, line: (index: number) => string) =>
+    Array.from({ length: count }, (_, i) => line(i)).join('\n');
   const laughs = `a0: &a0 [x]\n${times(30, (i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}, *a${i}]`)}`;
   const merges = `a: &a\n${times(1000, (i) => `  k${i}: 1`)}\n${times(1000, (i) => `b${i}: {<<: *a}`)}`;
 
   test.each([
     ['an alias bomb', 'yaml', laughs, '200000 values'],
     ['a merge bomb', 'yaml', merges, '200000 values'],
-    ['a long text with many aliases', 'yaml', `- &a ${'x'.repeat(100_000)}\n${'- *a\n'.repeat(200)}`, '16777216 characters'],
-    ['a long name over many values', 'json', `{"${'x'.repeat(100_000)}": [${'1,'.repeat(200)}1]}`, '16777216 characters'],
+    [
+      'a long text with many aliases',
+      'yaml',
+      `- &a ${'x'.repeat(100_000)}\n${'- *a\n'.repeat(200)}`,
+      '16777216 characters',
+    ],
+    [
+      'a long name over many values',
+      'json',
+      `{"${'x'.repeat(100_000)}": [${'1,'.repeat(200)}1]}`,
+      '16777216 characters',
+    ],
     ['nesting by aliases', 'yaml', `- &a0 x\n${times(70, (i) => `- &a${i + 1} [*a${i}]`)}`, '64 levels'],
     ['deep JSON', 'json', '['.repeat(1_000_000), '64 levels'],
     ['deep flow YAML', 'yaml', '['.repeat(1_000_000), '64 levels'],
@@ -128,7 +142,9 @@ describe('for any value', () => {
         expect(view('json', json)).toBe(json);
         expect(view('yaml', json)).toBe(json);
         expect(view('yaml', toYaml(written))).toBe(json);
-        expect(JSON.stringify(parseWithYaml(toYaml(written), { version: '1.1' }))).toBe(JSON.stringify(JSON.parse(json)));
+        expect(JSON.stringify(parseWithYaml(toYaml(written), { version: '1.1' }))).toBe(
+          JSON.stringify(JSON.parse(json)),
+        );
       }),
       SEEDED,
     );

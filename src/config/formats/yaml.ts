@@ -1,4 +1,15 @@
-import { Composer, isAlias, isMap, isSeq, Lexer, Parser, type CST, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import {
+  Composer,
+  isAlias,
+  isMap,
+  isSeq,
+  Lexer,
+  Parser,
+  type CST,
+  type ParsedNode,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import { FormatError, positionAt } from './format-error.js';
 import { DEPTH_MAX, tooDeep, tooMany, VALUES_MAX } from './limits.js';
 import { floatOf, Numeral, type Value, type ValueMap } from './value.js';
@@ -53,7 +64,11 @@ class Converter {
       throw this.errorAt(node, 'the alias has no complete anchor before it; text that starts with * needs quotes');
     }
     if (node.anchor) this.anchors.set(node.anchor, undefined);
-    const value = isMap(node) ? this.map(node) : isSeq(node) ? node.items.map((item) => this.value(item)) : scalarOf(node);
+    const value = isMap(node)
+      ? this.map(node)
+      : isSeq(node)
+        ? node.items.map((item) => this.value(item))
+        : scalarOf(node);
     if (node.anchor) this.anchors.set(node.anchor, value);
     return value;
   }
@@ -94,7 +109,8 @@ export function parseYaml(text: string): Value[] {
   for (const { errors, contents } of new Composer(OPTIONS).compose(tokensOf(text), true, text.length)) {
     const [error] = errors;
     if (error) {
-      const reason = error.code === 'NON_STRING_KEY' ? 'a name must be text, not a list, a map or an alias' : error.message;
+      const reason =
+        error.code === 'NON_STRING_KEY' ? 'a name must be text, not a list, a map or an alias' : error.message;
       throw new FormatError(reason.slice(0, REASON_CHARS_MAX), positionAt(text, error.pos[0]));
     }
     if (documents.push(converter.document(contents)) > VALUES_MAX) throw tooMany();

@@ -21,12 +21,20 @@ export class LayersController {
   @ApiOperation({ summary: "Read an application's settings, merged from its layers" })
   @ApiInput({ path: ApplicationPath, query: ResolvedQuery, headers: ResolvedHeaders })
   @ApiOkResponse({ standardSchema: ResolvedSettings })
-  async settings({ params, query, headers, caller }: FastifyRequest, reply: FastifyReply): Promise<Buffer | FastifyReply> {
+  async settings(
+    { params, query, headers, caller }: FastifyRequest,
+    reply: FastifyReply,
+  ): Promise<Buffer | FastifyReply> {
     const { namespace, application } = validate(ApplicationPath, params);
     const asked = validate(ResolvedQuery, query);
     const choice = { namespace, applications: [application], profiles: asked.profiles };
     const { resolver } = this;
-    const { revision, tag, body } = await resolver.resolve(choice, resolver.settingsView, caller, clientOf(asked, caller));
+    const { revision, tag, body } = await resolver.resolve(
+      choice,
+      resolver.settingsView,
+      caller,
+      clientOf(asked, caller),
+    );
     // Weak, because the revision moves on while the settings stay the same.
     reply.header('etag', `W/"${tag}"`);
     if (headers['if-none-match']?.includes(tag)) return reply.code(304).send();

@@ -13,7 +13,10 @@ function resolve(layers: Record<string, string>[], profiles: string[] = []) {
       format: formatByExtension(name) ?? 'text',
       value: Buffer.from(text),
     }));
-  const layered = { profiles, layers: layers.map((values, layer) => ({ name: `${layer}`, keys: keysOf(values, layer) })) };
+  const layered = {
+    profiles,
+    layers: layers.map((values, layer) => ({ name: `${layer}`, keys: keysOf(values, layer) })),
+  };
   return JSON.parse(resolveSettings(layered).toString());
 }
 
@@ -35,8 +38,16 @@ test.each<[string, Record<string, string>[], object]>([
   ['but not a higher layer', [{ 'a.b': 'single' }, { 'a.properties': 'a.b=higher' }], { a: { b: 'higher' } }],
   ['a value replaces a map', [{ 'a.yml': 'tls: {cert: c}' }, { 'a.yml': 'tls: false' }], { tls: false }],
   ['a map replaces a value', [{ 'a.yml': 'tls: false' }, { 'a.yml': 'tls: {cert: c}' }], { tls: { cert: 'c' } }],
-  ['an empty heading wipes no map', [{ 'a.yml': 'db: {a: 1}\nb: 1' }, { 'a.yml': 'db:\nb:' }], { db: { a: 1 }, b: null }],
-  ['a name has a value and members', [{ 'log.com.shop': 'debug' }, { 'log.com': 'info' }], { log: { com: 'info', 'com.shop': 'debug' } }],
+  [
+    'an empty heading wipes no map',
+    [{ 'a.yml': 'db: {a: 1}\nb: 1' }, { 'a.yml': 'db:\nb:' }],
+    { db: { a: 1 }, b: null },
+  ],
+  [
+    'a name has a value and members',
+    [{ 'log.com.shop': 'debug' }, { 'log.com': 'info' }],
+    { log: { com: 'info', 'com.shop': 'debug' } },
+  ],
   ['a dotted name stays whole', [{ 'a.json': '{"h": {"a.com": 1}}' }, { 'h.a.com': '2' }], { h: { 'a.com': '2' } }],
   ['odd names are one step', [{ 'a.json': '{"": 1, "a..b": 2, "[0]": 3}' }], { '': 1, 'a..b': 2, '[0]': 3 }],
   ['a document that is no map is named by its key', [{ 'db/ids.json': '[1]', 'empty.yml': '' }], { db: { ids: [1] } }],
@@ -45,7 +56,13 @@ test.each<[string, Record<string, string>[], object]>([
 test('every flat value names its origin', () => {
   const { flat, origins } = resolve([{ 'a.yml': 'a: {b: [1, {}], c: []}\n__proto__: 1' }, { 'a.d': 'x' }]);
   expect(JSON.stringify(flat)).toBe('{"a.b[0]":1,"a.b[1]":{},"a.c":[],"a.d":"x","__proto__":1}');
-  expect(Object.values<any>(origins).map(({ key }) => key)).toEqual(['0/a.yml', '0/a.yml', '0/a.yml', '1/a.d', '0/a.yml']);
+  expect(Object.values<any>(origins).map(({ key }) => key)).toEqual([
+    '0/a.yml',
+    '0/a.yml',
+    '0/a.yml',
+    '1/a.d',
+    '0/a.yml',
+  ]);
 });
 
 test('a document for other profiles is left out', () => {
@@ -79,7 +96,9 @@ test('any JSON layers resolve as a plain recursive merge does', () => {
   }));
   fc.assert(
     fc.property(fc.array(map, { minLength: 1, maxLength: 4 }), (documents) => {
-      const { settings, flat, origins } = resolve(documents.map((document) => ({ 'a.json': JSON.stringify(document) })));
+      const { settings, flat, origins } = resolve(
+        documents.map((document) => ({ 'a.json': JSON.stringify(document) })),
+      );
       expect(settings).toEqual(documents.reduce(merge));
       for (const [name, value] of Object.entries(flat)) {
         const pick = (root: any) => name.match(/\w/g)!.reduce((node, step) => node[step], root);

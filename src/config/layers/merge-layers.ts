@@ -26,16 +26,18 @@ export interface Layered {
   readonly layers: readonly Layer[];
 }
 
-
-
 function isActive(document: ValueMap, key: string, profiles: readonly string[]): boolean {
   const springs = new Map([...document].filter(([name]) => name.startsWith('spring')));
   const expressions = [...flatten(springs)]
     .flatMap(([name, value]) => (ON_PROFILE.test(name) ? textOf(value).split(',') : []))
     .filter((expression) => expression.trim() !== '');
-  const matches = expressions.map((expression) => matchesProfiles(expression, profiles.length ? profiles : ['default']));
+  const matches = expressions.map((expression) =>
+    matchesProfiles(expression, profiles.length ? profiles : ['default']),
+  );
   if (matches.includes(undefined)) {
-    throw new Problem('unprocessable', `"${key}" has a malformed expression in spring.config.activate.on-profile`, { key });
+    throw new Problem('unprocessable', `"${key}" has a malformed expression in spring.config.activate.on-profile`, {
+      key,
+    });
   }
   return matches.length === 0 || matches.includes(true);
 }
@@ -59,7 +61,8 @@ function mergeLayer(tree: SettingTree, { keys }: Layer, profiles: readonly strin
       }
     }
   }
-  for (const [origin, value] of singles) tree.set(settingNameOf(origin), value, { origin, group: singles, nests: true });
+  for (const [origin, value] of singles)
+    tree.set(settingNameOf(origin), value, { origin, group: singles, nests: true });
 }
 
 export function mergeLayers({ layers, profiles }: Layered): SettingTree {

@@ -89,8 +89,10 @@ function addNested(map: ValueMap, name: string, node: Node): void {
 
 function addFlat(settings: Setting[], name: string, node: Node): void {
   const isEmpty = node.items ? node.items.size === 0 : node.isMap && !node.members;
-  if (node.scalar !== undefined || isEmpty) settings.push({ name, value: nestedValue(node), origin: node.source!.origin });
-  for (const [step, child] of [...itemsOf(node), ...(node.members ?? [])]) addFlat(settings, joinName(name, step), child);
+  if (node.scalar !== undefined || isEmpty)
+    settings.push({ name, value: nestedValue(node), origin: node.source!.origin });
+  for (const [step, child] of [...itemsOf(node), ...(node.members ?? [])])
+    addFlat(settings, joinName(name, step), child);
 }
 
 /** Merges documents, lowest first. `db.url` is the same setting whether it is written with a dot or nested. */

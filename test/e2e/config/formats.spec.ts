@@ -103,7 +103,9 @@ describe('schemas', () => {
     await ok(member.http('DELETE', path, { headers: { 'if-match': `"${revision}"` } }));
     await ok(put('pool.yaml', 'pool: 11'));
 
-    const [removed, set] = (await auditEntries(member, 'target=pool.yaml')).filter(({ action }) => /^schema/.test(action));
+    const [removed, set] = (await auditEntries(member, 'target=pool.yaml')).filter(({ action }) =>
+      /^schema/.test(action),
+    );
     expect(set).toMatchObject({ action: 'schema.set', reason: 'limit', after: { text: JSON.stringify(upTo(10)) } });
     expect(removed).toMatchObject({ action: 'schema.remove', before: { text: JSON.stringify(upTo(10)) } });
   });
@@ -113,7 +115,9 @@ describe('schemas', () => {
       const [first, second] = round % 2 ? [member, leader] : [leader, member];
       const answers = await Promise.all([
         first.http('PUT', `/v1/config-schemas/default/race/${round}.yaml`, { body: upTo(10) }),
-        second.http('PUT', `/v1/config/default/race/${round}.yaml`, { body: `pool: 11\n${'# slow\n'.repeat(round * 100)}` }),
+        second.http('PUT', `/v1/config/default/race/${round}.yaml`, {
+          body: `pool: 11\n${'# slow\n'.repeat(round * 100)}`,
+        }),
       ]);
       expect(answers.map(({ status }) => status).sort()).toEqual([200, 422]);
     }
@@ -209,7 +213,10 @@ describe('layers', () => {
       expect((await get(path, trusted)).text).toContain('hunter2');
       expect((await get(path, { token })).json).toMatchObject({ status: 403, permission: 'secrets:read' });
     }
-    for (const path of ['/v1/config-parsed/default/billing,prod/password', '/spring/default/billing/prod/main/password']) {
+    for (const path of [
+      '/v1/config-parsed/default/billing,prod/password',
+      '/spring/default/billing/prod/main/password',
+    ]) {
       expect((await get(path, { token })).status).toBe(403);
     }
     expect((await ok(resolved('billing', { token }))).flat.password).toBe('lower');
@@ -237,7 +244,9 @@ describe('layers', () => {
 
     test('merged views and files have their placeholders filled in', async () => {
       expect((await spring('orders-prod.properties')).text).toContain('\nlink: prod/${HOME}\n');
-      expect((await spring('main/orders-prod.yml')).text).toContain('db:\n  url: prod\n  pool: "2"\n  id: 9007199254740993\n');
+      expect((await spring('main/orders-prod.yml')).text).toContain(
+        'db:\n  url: prod\n  pool: "2"\n  id: 9007199254740993\n',
+      );
       expect((await ok(spring('orders-prod.json?resolvePlaceholders=false'))).link).toBe('${db.url}/${HOME}');
       expect((await ok(spring('orders-old-prod.json'))).db.url).toBe('another application');
       expect((await spring('orders/prod/main/conf/logback.xml')).text).toBe('<url>prod</url>\r\n');

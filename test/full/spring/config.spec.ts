@@ -6,7 +6,8 @@ import { compile, SpringApplication } from './application.js';
 let member: Member;
 
 async function publish(namespace: string, values: Record<string, string>) {
-  for (const [key, body] of Object.entries(values)) await ok(member.http('PUT', `/v1/config/${namespace}/${key}`, { body }));
+  for (const [key, body] of Object.entries(values))
+    await ok(member.http('PUT', `/v1/config/${namespace}/${key}`, { body }));
 }
 
 const ORDERS = { 'spring.application.name': 'orders', 'spring.profiles.active': 'prod' };
@@ -19,7 +20,8 @@ beforeAll(async () => {
 test('a Spring Boot application gets its layers through Spring Cloud Config', async () => {
   await ok(member.http('PUT', '/v1/namespaces/shop', { body: {} }));
   await publish('shop', {
-    'application/application.yml': 'shop:\n  greeting: hello\n  hosts: [a, b, c]\n  db: {user: shared, url: "jdbc:h2:mem"}\n',
+    'application/application.yml':
+      'shop:\n  greeting: hello\n  hosts: [a, b, c]\n  db: {user: shared, url: "jdbc:h2:mem"}\n',
     'orders/application.yml': [
       '\uFEFFshop.account-id: 9007199254740993',
       '---',
