@@ -12,6 +12,14 @@ export class LeaderHooks implements PlanHook {
     return false;
   }
 
+  rewrite(transaction: Transaction, path: string, data: Buffer): Buffer | null {
+    let rewritten: Buffer | null = null;
+    for (const hook of this.hooks) {
+      if (hook.covers(path)) rewritten = hook.rewrite?.(transaction, path, rewritten ?? data) ?? rewritten;
+    }
+    return rewritten;
+  }
+
   amend(transaction: Transaction, changes: readonly Change[], caller: Caller | null): void {
     const origin: Origin = caller
       ? { actor: caller.principal.name, door: 'zookeeper', address: caller.address }

@@ -70,6 +70,11 @@ export interface CommitListener {
 export interface LeaderHook {
   /** Asked for every changed path, so it must be quick. */
   covers(path: string): boolean;
+  /**
+   * Returns what a create or setData stores in place of the client's data, or null to leave it. It is still one change,
+   * with one version and one watch event. It may write only private nodes, and cannot refuse.
+   */
+  rewrite?(transaction: Transaction, path: string, data: Buffer): Buffer | null;
   amend(transaction: Transaction, changes: readonly Change[], origin: Origin): void;
 }
 

@@ -24,6 +24,7 @@ export class Edits {
   constructor(
     readonly projection: Projection,
     readonly quotas: Quotas,
+    private readonly rewrite: (path: string, data: Data) => Data,
   ) {}
 
   begin(zxid: Zxid, timeMs: number, out: ByteWriter): void {
@@ -32,7 +33,7 @@ export class Edits {
     this.out = out;
   }
 
-  /** Starts the transaction, and collects the changes that `follower` covers. */
+  /** Starts the transaction, and rewrites and collects the changes that `follower` covers. */
   open(follower: { covers(path: string): boolean } | null): void {
     this.start = this.out.length;
     this.follower = follower;
@@ -85,8 +86,10 @@ export class Edits {
     this.step(Step.MultiRefusal).int(operations).int(failed).int(error);
   }
 
-  create(answer: number, parent: Znode, path: string, data: Data, acl: Acl, kind: NodeKind, lease: number): void {
+  create(answer: number, parent: Znode, path: string, sent: Data, acl: Acl, kind: NodeKind, lease: number): void {
     const { projection, zxid } = this;
+    const isCovered = this.covers(path);
+    const data = isCovered ? this.rewritten(path, sent) : sent;
     const out = this.step(Step.Create).byte(answer).text(path).binary(data).binary(acl.key).byte(kind);
     if (kind !== NodeKind.Persistent) out.long(lease);
     if (kind === NodeKind.Ephemeral) projection.noteEphemeral(lease, path, zxid);
@@ -95,7 +98,7 @@ export class Edits {
     projection.stage(parent.path, parent, zxid);
     projection.stage(path, newZnode(path, data, acl, kind, lease, zxid, this.timeMs), zxid);
     this.quotas.account(path, 1, sizeOf(data), zxid);
-    this.collect('created', path, null, data);
+    if (isCovered) this.collect('created', path, null, data);
   }
 
   delete(answer: number, node: Znode, parent = this.projection.node(parentOf(node.path))!): void {
@@ -103,8 +106,10 @@ export class Edits {
     this.stageDeletion(node, parent);
   }
 
-  setData(answer: number, node: Znode, data: Data, version = nextVersion(node.version)): void {
+  setData(answer: number, node: Znode, sent: Data, version = nextVersion(node.version)): void {
     const { path, data: before } = node;
+    const isCovered = this.covers(path);
+    const data = isCovered ? this.rewritten(path, sent) : sent;
     this.step(Step.SetData).byte(answer).text(path).binary(data).int(version);
     node.data = data;
     node.version = version;
@@ -112,7 +117,7 @@ export class Edits {
     node.mtime = this.timeMs;
     this.projection.stage(path, node, this.zxid);
     this.quotas.account(path, 0, sizeOf(data) - sizeOf(before), this.zxid);
-    this.collect('changed', path, before, data);
+    if (isCovered) this.collect('changed', path, before, data);
   }
 
   setAcl(answer: number, node: Znode, acl: Acl): void {
@@ -120,7 +125,7 @@ export class Edits {
     node.acl = acl;
     node.aversion = nextVersion(node.aversion);
     this.projection.stage(node.path, node, this.zxid);
-    this.collect('acl', node.path, node.data, node.data);
+    if (this.covers(node.path)) this.collect('acl', node.path, node.data, node.data);
   }
 
   openSession(timeoutMs: number, owner: string | null, password: string | null): SessionId {
@@ -150,10 +155,23 @@ export class Edits {
     this.projection.stage(parent.path, parent, this.zxid);
     this.projection.stage(path, null, this.zxid);
     this.quotas.account(path, -1, -sizeOf(data), this.zxid);
-    this.collect('deleted', path, data, null);
+    if (this.covers(path)) this.collect('deleted', path, data, null);
+  }
+
+  private covers(path: string): boolean {
+    return this.follower !== null && this.follower.covers(path);
+  }
+
+  /** What the rewriting itself changes is neither rewritten nor collected. */
+  private rewritten(path: string, sent: Data): Data {
+    const { follower } = this;
+    this.follower = null;
+    const data = this.rewrite(path, sent);
+    this.follower = follower;
+    return data;
   }
 
   private collect(kind: Change['kind'], path: string, before: Data, after: Data): void {
-    if (this.follower?.covers(path)) (this.changes ??= []).push(changeOf(kind, path, before, after));
+    (this.changes ??= []).push(changeOf(kind, path, before, after));
   }
 }

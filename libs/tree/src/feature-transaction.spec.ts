@@ -119,11 +119,28 @@ test('a hook sees the covered changes of valid requests and expiry, and adds to 
   expect(`${rig.tree.view.get('/audited-last')?.data}`).toBe(`${rig.tree.zxid}`);
 });
 
-test('a hook that throws undoes the request', () => {
-  const amend = () => {
+test('a rewrite is part of the write: one version, the true size in the reply, and undone with a failed multi', () => {
+  rig = new TreeRig(new Tree(ALL_FEATURES), {
+    covers: (path) => path !== '/plain',
+    amend: () => {},
+    rewrite(transaction, path, data) {
+      transaction.put(`~/sent${path}`, data);
+      return Buffer.from(`<${data}>`);
+    },
+  });
+  const client = rig.connect();
+  const dataAt = (...paths: string[]) => paths.map((path) => rig.tree.view.get(path)?.data.toString());
+  client.ok(requests.multi([requests.create('/a', 'x'), requests.setData('/a', 'y', 0), requests.create('/plain', 'x')]));
+  expect(client.ok(requests.setData('/a', 'z', 1))).toMatchObject({ version: 2, dataLength: 3 });
+  client.ok(requests.multi([requests.setData('/a', 'lost'), requests.check('/missing')]));
+  expect(dataAt('/a', '~/sent/a', '/plain')).toEqual(['<z>', 'z', 'x']);
+});
+
+test.each(['amend', 'rewrite'])('a hook that throws in %s undoes the request', (step) => {
+  const fail = () => {
     throw new Error('throttled');
   };
-  rig = new TreeRig(new Tree(ALL_FEATURES), { covers: () => true, amend });
+  rig = new TreeRig(new Tree(ALL_FEATURES), { covers: () => true, amend: () => {}, [step]: fail });
   const plan = rig.connect().plan(requests.create('/a'));
   rig.commit((planner) => {
     expect(() => plan(planner)).toThrow('throttled');

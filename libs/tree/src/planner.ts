@@ -10,11 +10,16 @@ import { Quotas } from './quotas.js';
 import { NO_ANSWER } from './steps.js';
 import type { Change, SessionId, Transaction } from './transaction.js';
 import type { Tree } from './tree.js';
-import { isDue } from './znode.js';
+import { bytesOf, isDue } from './znode.js';
 
 /** Sees the transactions that no feature wrote. Their caller is a ZooKeeper client, or null for expiry and sweeps. */
 export interface PlanHook {
   covers(path: string): boolean;
+  /**
+   * Called for each valid create or setData of a covered path. What it returns, unless null, is stored in place of
+   * `data` by that same step, so versions, watches and the reply know of one change. It may write only private nodes.
+   */
+  rewrite?(transaction: Transaction, path: string, data: Buffer): Buffer | null;
   /** Called when a valid request changes covered paths. What it adds commits with them, outside the client's reply. */
   amend(transaction: Transaction, changes: readonly Change[], caller: Caller | null): void;
 }
@@ -41,7 +46,9 @@ export class Planner {
     warn: (message: string) => void = () => {},
   ) {
     this.projection = new Projection(tree);
-    this.edits = new Edits(this.projection, new Quotas(this.projection, warn));
+    this.edits = new Edits(this.projection, new Quotas(this.projection, warn), (path, data) => {
+      return hook.rewrite?.(this.transaction, path, bytesOf(data))?.toString('latin1') ?? data;
+    });
     this.writes = new ClientWrites(this.edits, tree.options);
     this.transaction = new FeatureTransaction(this.edits);
   }
@@ -60,7 +67,10 @@ export class Planner {
       const error = this.writes.plan(opcode, body, session, caller);
       if (error !== ErrorCode.Ok) this.edits.refuse(error);
     } catch (error) {
-      if (!(error instanceof MalformedInput)) throw error;
+      if (!(error instanceof MalformedInput)) {
+        this.edits.abandon();
+        throw error;
+      }
       this.edits.refuse(ErrorCode.Marshalling);
     }
     this.amendAndCommit(caller);

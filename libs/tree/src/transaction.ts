@@ -31,6 +31,8 @@ export interface ZnodeView {
   /** The session that an ephemeral node lives by; otherwise 0. */
   readonly session: SessionId;
   readonly childCount: number;
+  /** It was put with `readOnly`, so no ZooKeeper client wrote it. */
+  readonly readOnly: boolean;
 }
 
 /** Reads with no permission check, for the product's own features. */

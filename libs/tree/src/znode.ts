@@ -82,7 +82,7 @@ export const nextVersion = (version: number): number => (version === -2 ? 0 : (v
 
 export const sizeOf = (data: Data): number => (data === null ? 0 : data.length);
 
-const bytesOf = (data: Data): Buffer => Buffer.from(data ?? '', 'latin1');
+export const bytesOf = (data: Data): Buffer => Buffer.from(data ?? '', 'latin1');
 
 export const sessionOf = (node: Znode): number => (node.kind === NodeKind.Ephemeral ? node.lease : 0);
 
@@ -103,6 +103,7 @@ export function viewOf(node: Znode): ZnodeView {
     modifiedAtMs: node.mtime,
     session: sessionOf(node),
     childCount: node.childCount,
+    readOnly: node.acl === Acl.LOCKED,
   };
 }
 
