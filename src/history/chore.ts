@@ -4,13 +4,13 @@ const RETRY_MS = 1000;
 
 /** Background work that runs when asked, never twice at once, and again after a failure. */
 export class Chore {
-  private readonly logger = new Logger('history');
   private state: 'idle' | 'running' | 'asked-again' | 'stopped' = 'idle';
   private failure: string | null = null;
 
   constructor(
     private readonly name: string,
     private readonly work: () => Promise<void>,
+    private readonly logger = new Logger('history'),
   ) {}
 
   /** Long work should end early once this is true. */

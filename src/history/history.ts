@@ -39,6 +39,15 @@ export interface ConfigChangesQuery {
   readonly upTo: Zxid;
 }
 
+export interface TimelineQuery {
+  readonly namespace: string;
+  readonly service: string;
+  readonly instance?: string | undefined;
+  /** Exclusive; a sequence number. */
+  readonly before?: number | undefined;
+  readonly limit: number;
+}
+
 export interface Following<Item> {
   /** Oldest first. */
   readonly items: Item[];
@@ -73,6 +82,9 @@ export abstract class History {
   /** Values are given by version and size, without their bytes. */
   abstract auditAfter(sequence: number, limit: number): Promise<Following<AuditEntry>>;
   abstract timelineAfter(sequence: number, limit: number): Promise<Following<TimelineEvent>>;
+
+  /** Newest first. `next` is the `before` of the next page. */
+  abstract timelineOf(query: TimelineQuery): Promise<{ events: TimelineEvent[]; next: number | null }>;
 
   /** Calls `listener` after new entries or events were applied, off the apply path and once for many. */
   abstract onAppend(listener: () => void): void;

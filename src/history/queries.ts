@@ -14,6 +14,7 @@ import {
   type ConfigVersion,
   type ConfigVersionWithValue,
   type Following,
+  type TimelineQuery,
 } from './history.js';
 import { QueryRouter, type Question } from './query-router.js';
 import type { Range } from './ranges.js';
@@ -29,6 +30,7 @@ export class HistoryQueries extends History {
   private readonly search: Question<AuditSearch, AuditPage>;
   private readonly entries: Question<number, AuditEntry[]>;
   private readonly events: Question<number, TimelineEvent[]>;
+  private readonly serviceEvents: Question<TimelineQuery, TimelineEvent[]>;
   private readonly versions: Question<[VersionSpan, number], ConfigVersion[]>;
   private readonly version: Question<VersionSpan, StoredVersion | null>;
   private readonly changes: Question<ConfigChangesQuery, StoredVersion[] | 'trimmed' | 'too-many'>;
@@ -43,6 +45,7 @@ export class HistoryQueries extends History {
     this.search = router.define('search', 'audit', (range, search) => reader.call('searchAudit', range, search));
     this.entries = router.define('entries', 'audit', (range, limit) => reader.call('auditWithin', range, limit));
     this.events = router.define('events', 'timeline', (range, limit) => reader.call('timelineWithin', range, limit));
+    this.serviceEvents = router.define('of', 'timeline', (range, query) => reader.call('timelineOf', range, query));
     this.versions = router.define('versions', 'audit', ({ last }, input) => reader.call('versionsIn', last, ...input));
     this.version = router.define('version', 'audit', ({ last }, span) => reader.call('newestVersionIn', last, span));
     this.changes = router.define('changes', 'audit', async (_range, query) => {
@@ -90,6 +93,15 @@ export class HistoryQueries extends History {
 
   timelineAfter(sequence: number, limit: number): Promise<Following<TimelineEvent>> {
     return this.follow('timeline', this.events, sequence, limit);
+  }
+
+  async timelineOf(query: TimelineQuery): Promise<{ events: TimelineEvent[]; next: number | null }> {
+    const { before = Infinity, limit } = query;
+    const { first, last } = keptRange(this.store.tree, 'timeline');
+    const range = { first, last: Math.min(last, before - 1) };
+    const found = (await this.serviceEvents(range, { ...query, limit: limit + 1 })) ?? [];
+    const events = found.slice(0, limit);
+    return { events, next: found.length > limit ? events.at(-1)!.sequence : null };
   }
 
   onAppend(listener: () => void): void {

@@ -4,7 +4,7 @@ const FORMAT = 1;
 
 export function decodeStored<Value>(data: Buffer): Value {
   const { format, value } = JSON.parse(data.toString()) as { format: number; value: Value };
-  if (format !== FORMAT) throw new Error(`a job or webhook is stored in format ${format}, which needs a later Zabra`);
+  if (format !== FORMAT) throw new Error(`a record is stored in format ${format}, which needs a later Zabra`);
   return value;
 }
 

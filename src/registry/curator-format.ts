@@ -1,11 +1,16 @@
 import { z } from 'zod';
 import {
   DEFAULT_WEIGHT,
+  ENTRY_OF_FIELD,
+  OPTIONAL_FIELDS,
   Port,
+  RESERVED_PREFIX,
   Weight,
+  type Description,
   type Instance,
   type InstancePath,
-  type Registration,
+  type Probe,
+  type ReportedStatus,
 } from './registry.schemas.js';
 
 const SPRING_PAYLOAD_CLASS = 'org.springframework.cloud.zookeeper.discovery.ZookeeperInstance';
@@ -20,25 +25,79 @@ const SPRING_URI_SPEC = {
   ],
 };
 
-/** What a znode's data says of an instance. Its metadata is whole, `weight` included. */
-export type Announcement = Pick<Instance, 'address' | 'port' | 'secure' | 'weight' | 'metadata' | 'status'>;
+const PROBE_ENTRY = `${RESERVED_PREFIX}probe`;
+/** Names the entries that came as fields, so that an HTTP client gets back the very metadata that it sent. */
+const FIELDS_ENTRY = `${RESERVED_PREFIX}fields`;
 
-/** Old Curators refuse unknown fields, so the weight goes in the metadata, where Spring's load balancer looks for it. */
-export function encodeInstance({ service, id }: InstancePath, registration: Registration, timeMs: number): Buffer {
-  const { address, port, weight, metadata } = registration;
+/** As Spring spells them. */
+export const SPRING_STATUS = {
+  up: 'UP',
+  starting: 'STARTING',
+  down: 'DOWN',
+  'out-of-service': 'OUT_OF_SERVICE',
+} as const satisfies Record<ReportedStatus, string>;
+
+export type Metadata = Instance['metadata'];
+
+/** What a znode says of an instance. Its metadata is whole, with the entries that stand for fields. */
+export interface Announcement extends Pick<Instance, 'address' | 'port' | 'secure' | 'weight' | 'metadata'> {
+  readonly status: ReportedStatus;
+}
+
+/** Old Curators refuse unknown fields, so ours go in the metadata, where Spring's load balancer looks for them too. */
+export function wholeMetadataOf(description: Description): Metadata {
+  const { weight, zone, version, tags, status, probe } = description;
+  const metadata: Metadata = { ...description.metadata, weight: String(weight) };
+  const texts = { zone, version, tags: tags?.join(), status: status && SPRING_STATUS[status] };
+  const given = OPTIONAL_FIELDS.filter((field) => texts[field] !== undefined);
+  for (const field of given) metadata[ENTRY_OF_FIELD[field]] = texts[field]!;
+  if (given.length > 0) metadata[FIELDS_ENTRY] = given.map((field) => ENTRY_OF_FIELD[field]).join();
+  if (probe) metadata[PROBE_ENTRY] = JSON.stringify(probe);
+  return metadata;
+}
+
+/** Takes apart what `wholeMetadataOf` put together. */
+export function splitMetadata(whole: Metadata): { metadata: Metadata; probe: Probe | undefined } {
+  const fields = ['weight', FIELDS_ENTRY, PROBE_ENTRY, ...(whole[FIELDS_ENTRY]?.split(',') ?? [])];
+  const probe = whole[PROBE_ENTRY];
+  return {
+    metadata: Object.fromEntries(Object.entries(whole).filter(([name]) => !fields.includes(name))),
+    probe: probe === undefined ? undefined : (JSON.parse(probe) as Probe),
+  };
+}
+
+export function encodeInstance(
+  { service, id }: InstancePath,
+  description: Description,
+  { timeMs, persistent }: { timeMs: number; persistent: boolean },
+): Buffer {
+  const { address, port, secure } = description;
+  const metadata = wholeMetadataOf(description);
   const node = {
     name: service,
     id,
     address,
-    port,
-    sslPort: null,
-    payload: { '@class': SPRING_PAYLOAD_CLASS, id, name: service, metadata: { ...metadata, weight: String(weight) } },
+    port: secure ? null : port,
+    sslPort: secure ? port : null,
+    payload: { '@class': SPRING_PAYLOAD_CLASS, id, name: service, metadata },
     registrationTimeUTC: timeMs,
-    serviceType: 'DYNAMIC',
+    serviceType: persistent ? 'PERMANENT' : 'DYNAMIC',
     uriSpec: SPRING_URI_SPEC,
+    // Curator reads only this, and Spring only `instance_status`.
+    ...(statusIn(metadata) !== 'up' && { enabled: false }),
   };
   return Buffer.from(JSON.stringify(node));
 }
+
+function statusIn(metadata: Metadata): ReportedStatus {
+  const text = metadata.instance_status?.toLowerCase() ?? '';
+  if (text.trim() === '') return 'up';
+  return text === 'up' || text === 'starting' || text === 'down' ? text : 'out-of-service';
+}
+
+/** Undefined if it gives none, or none that makes sense. */
+export const weightIn = ({ weight }: Metadata): number | undefined =>
+  weight?.trim() ? Weight.safeParse(Number(weight)).data : undefined;
 
 // A payload can be of any class, so one without metadata is no fault.
 const CuratorInstance = z.object({
@@ -74,8 +133,8 @@ export function decodeInstance(data: Buffer): Announcement | string {
   const servingPort = sslPort || port;
   if (!servingPort) return `The znode's JSON has no valid "port" or "sslPort"`;
   const metadata = textEntries(payload.metadata);
-  const weight = (metadata.weight?.trim() ? Weight.safeParse(Number(metadata.weight)).data : null) ?? DEFAULT_WEIGHT;
-  // Curator reads only `enabled`, and Spring only `instance_status`.
-  const up = enabled !== false && /^\s*$|^up$/i.test(metadata.instance_status ?? '');
-  return { address, port: servingPort, secure: !!sslPort, weight, metadata, status: up ? 'up' : 'out-of-service' };
+  const reported = statusIn(metadata);
+  const status = reported === 'up' && enabled === false ? 'out-of-service' : reported;
+  const weight = weightIn(metadata) ?? DEFAULT_WEIGHT;
+  return { address, port: servingPort, secure: !!sslPort, weight, metadata, status };
 }

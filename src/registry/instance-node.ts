@@ -1,57 +1,90 @@
 import type { Session, TreeView } from '#tree';
-import { decodeInstance } from './curator-format.js';
-import { pathOf } from './instance-paths.js';
-import type { Instance, InstancePath, Registration } from './registry.schemas.js';
+import { decodeInstance, splitMetadata, wholeMetadataOf, type Announcement, type Metadata } from './curator-format.js';
+import type { Place } from './instance-paths.js';
+import { ownDataOf, readMarkRecord, type Marks } from './marks/mark-records.js';
+import type { Description, Endpoint, Instance } from './registry.schemas.js';
+import { isExplicit } from './sessions/session-records.js';
 
 /** A znode that lies where an instance would. */
 export type InstanceNode = ReadableNode | UnreadableNode;
 
 export interface ReadableNode {
-  readonly instance: Instance;
+  readonly path: string;
   readonly session: Session | undefined;
+  readonly instance: Instance;
+  readonly marks: Marks;
+  /** As the instance gave it, with the entries that stand for fields. */
+  readonly wholeMetadata: Metadata;
+  /** Its session was opened by itself, and not for this one registration. */
+  readonly sharesSession: boolean;
 }
 
 interface UnreadableNode {
-  readonly instance: null;
+  readonly path: string;
   readonly session: Session | undefined;
+  readonly instance: null;
   readonly problem: string;
 }
 
-export function readInstanceNode(tree: TreeView, ref: InstancePath): InstanceNode | undefined {
-  const node = tree.get(pathOf(ref));
-  if (!node) return undefined;
-  const session = tree.session(node.session);
-  const announced = decodeInstance(node.data);
-  if (typeof announced === 'string') return { instance: null, session, problem: announced };
-  const source = session?.owner ? 'http' : 'zookeeper';
-  // An HTTP client gets back the very metadata that it sent.
-  if (source === 'http') delete announced.metadata.weight;
-  const instance: Instance = {
-    id: ref.id,
-    ...announced,
-    source,
-    registeredAt: new Date(node.createdAtMs).toISOString(),
-    ttlMs: session?.timeoutMs ?? null,
-  };
-  return { instance, session };
+const NO_MARKS: Marks = {};
+const NO_TAGS: string[] = [];
+
+/** Returns the reason, as text, if a node with this data describes no instance. */
+export const announcementAt = (place: Place, data: Buffer): Announcement | string =>
+  place.provider ?? decodeInstance(data);
+
+export const isSameEndpoint = (a: Endpoint, b: Endpoint): boolean =>
+  a.port === b.port && a.address.toLowerCase() === b.address.toLowerCase();
+
+function statusOf({ status }: Announcement, { drained, failing }: Marks): Instance['status'] {
+  if (drained) return 'out-of-service';
+  return status === 'up' && failing ? 'failing' : status;
 }
 
-/** The node's session, if a registration by this account with this `ttlMs` carries it on. */
-export function renewableSession(node: InstanceNode | undefined, actor: string, ttlMs: number): Session | undefined {
-  return node?.session?.owner === actor && node.session.timeoutMs === ttlMs ? node.session : undefined;
+export function readInstanceNode(tree: TreeView, place: Place): InstanceNode | undefined {
+  const { path } = place;
+  const node = tree.get(path);
+  if (!node) return undefined;
+  const session = tree.session(node.session);
+  const record = readMarkRecord(tree, path);
+  const announced = announcementAt(place, ownDataOf(record, node.data));
+  if (typeof announced === 'string') return { path, session, instance: null, problem: announced };
+  const { address, port, secure, metadata: wholeMetadata } = announced;
+  const marks = record?.marks ?? NO_MARKS;
+  // Only what came over HTTP has been checked, so no other node can ask for a probe.
+  const { metadata, probe } = node.readOnly ? splitMetadata(wholeMetadata) : { metadata: wholeMetadata };
+  const tags = wholeMetadata.tags ?? wholeMetadata['dubbo.tag'];
+  const instance: Instance = {
+    id: place.id,
+    address,
+    port,
+    secure,
+    weight: marks.weight ?? announced.weight,
+    tags: tags?.match(/[^\s,]+/g) ?? NO_TAGS,
+    zone: wholeMetadata.zone ?? null,
+    version: wholeMetadata.version ?? null,
+    metadata,
+    status: statusOf(announced, marks),
+    drained: marks.drained ?? false,
+    source: node.readOnly ? 'http' : place.provider ? 'dubbo' : 'zookeeper',
+    registeredAt: new Date(node.createdAtMs).toISOString(),
+    ttlMs: session?.timeoutMs ?? null,
+    probe,
+  };
+  const sharesSession = node.readOnly && isExplicit(tree, node.session);
+  return { path, session, instance, marks, wholeMetadata, sharesSession };
 }
 
 /** Metadata in another order is the same metadata: many languages' maps have none. */
-export function saysTheSame(node: InstanceNode | undefined, registration: Registration): boolean {
-  const instance = node?.instance;
-  if (!instance) return false;
-  const { address, port, weight, metadata } = registration;
-  const names = Object.keys(metadata);
+export function saysTheSame({ instance, wholeMetadata }: ReadableNode, description: Description): boolean {
+  const { address, port, secure } = description;
+  const said = wholeMetadataOf(description);
+  const names = Object.keys(said);
   return (
     instance.address === address &&
     instance.port === port &&
-    instance.weight === weight &&
-    Object.keys(instance.metadata).length === names.length &&
-    names.every((name) => instance.metadata[name] === metadata[name])
+    instance.secure === secure &&
+    Object.keys(wholeMetadata).length === names.length &&
+    names.every((name) => wholeMetadata[name] === said[name])
   );
 }

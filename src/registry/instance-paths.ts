@@ -1,33 +1,64 @@
 import { pathProblem } from '#protocol';
+import { PRIVATE_ROOT, type TreeView } from '#tree';
 import {
   DEFAULT_NAMESPACE,
   DEFAULT_REGISTRY_ROOT,
   PUBLISHED_NAMESPACES,
   registryRootOf,
+  requireNamespace,
 } from '../config/namespace-records.js';
 import { Problem } from '../core/problem.js';
-import type { InstancePath } from './registry.schemas.js';
+import type { Announcement } from './curator-format.js';
+import { decodeProvider, DUBBO_ROOT, providerId } from './dubbo-format.js';
+import type { InstancePath, ServicePath } from './registry.schemas.js';
 
 const NAME_LENGTH_MAX = 255;
 
 /** On a stream, this stands for every service. */
 export const ALL_SERVICES = '*';
 
-export const REGISTRY_PREFIXES = [`${DEFAULT_REGISTRY_ROOT}/`, `${PUBLISHED_NAMESPACES}/`];
+/** What the registry keeps beside the instances' znodes. */
+export const REGISTRY_RECORDS = `${PRIVATE_ROOT}/registry`;
+export const recordsOf = (namespace: string): string => `${REGISTRY_RECORDS}/namespaces/${namespace}`;
+
+export const REGISTRY_PREFIXES = [DEFAULT_REGISTRY_ROOT, PUBLISHED_NAMESPACES, DUBBO_ROOT].map((root) => `${root}/`);
+
+/** Where a znode lies, and the instance that it stands for. */
+export interface Place extends InstancePath {
+  readonly path: string;
+  /** Set for Dubbo's interface level, where the node's name says everything and its data nothing. */
+  readonly provider?: Announcement | string;
+}
 
 const INSTANCE_PATH = new RegExp(
-  `^(?:${DEFAULT_REGISTRY_ROOT}|${PUBLISHED_NAMESPACES}/(?!${DEFAULT_NAMESPACE}/)([^/]+)/services)/([^/]+)/([^/]+)$`,
+  `^(?:(?:${DEFAULT_REGISTRY_ROOT}|${PUBLISHED_NAMESPACES}/(?!${DEFAULT_NAMESPACE}/)([^/]+)/services)/([^/]+)` +
+    `|${DUBBO_ROOT}/(?!(?:config|mapping|metadata)/)([^/]+)/providers)/([^/]+)$`,
 );
 
 export const isInstancePath = (path: string): boolean => INSTANCE_PATH.test(path);
 
-export const pathOf = ({ namespace, service, id }: InstancePath): string =>
-  `${registryRootOf(namespace)}/${service}/${id}`;
+export const placeOf = ({ namespace, service, id }: InstancePath): Place => ({
+  namespace,
+  service,
+  id,
+  path: `${registryRootOf(namespace)}/${service}/${id}`,
+});
 
 /** Null for a znode that is not where an instance would be. */
-export function instanceAt(path: string): InstancePath | null {
-  const match = INSTANCE_PATH.exec(path);
-  return match && { namespace: match[1] ?? DEFAULT_NAMESPACE, service: match[2]!, id: match[3]! };
+export function placeAt(path: string): Place | null {
+  const [, namespace = DEFAULT_NAMESPACE, service, dubboInterface, name] = INSTANCE_PATH.exec(path) ?? [];
+  if (name === undefined) return null;
+  if (service !== undefined) return { namespace, service, id: name, path };
+  const provider = decodeProvider(name);
+  return { namespace, service: dubboInterface!, id: providerId(name, provider), path, provider };
+}
+
+/** The paths of all the nodes that lie where an instance would. */
+export function* instancePaths(tree: TreeView): Generator<string> {
+  const below = (parent: string): string[] => tree.children(parent).map((name) => `${parent}/${name}`);
+  const namespaces = new Set([DEFAULT_NAMESPACE, ...tree.children(PUBLISHED_NAMESPACES)]);
+  for (const namespace of namespaces) for (const service of below(registryRootOf(namespace))) yield* below(service);
+  for (const service of below(DUBBO_ROOT)) yield* below(`${service}/providers`).filter(isInstancePath);
 }
 
 function nameProblem(name: string): string | null {
@@ -43,6 +74,11 @@ const badName = (name: string, what: string, problem: string): Problem =>
 export function requireName(name: string, what: 'a service' | 'an instance'): void {
   const problem = nameProblem(name);
   if (problem) throw badName(name, what, problem);
+}
+
+export function requireServicePath(tree: TreeView, { namespace, service }: ServicePath): void {
+  requireNamespace(tree, namespace);
+  requireName(service, 'a service');
 }
 
 /** Stricter than `requireName`, which must admit whatever a ZooKeeper client has registered. */

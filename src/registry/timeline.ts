@@ -2,16 +2,30 @@ import { Injectable } from '@nestjs/common';
 import type { Change, Transaction } from '#tree';
 import { ZnodeStore, type Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
-import type { InstanceEvent } from '../history/records.js';
-import { decodeInstance } from './curator-format.js';
-import { instanceAt, isInstancePath } from './instance-paths.js';
-import type { InstancePath } from './registry.schemas.js';
+import { History } from '../history/history.js';
+import { announcementAt } from './instance-node.js';
+import { isInstancePath, placeAt, type Place } from './instance-paths.js';
+import type { Endpoint, InstancePath, ServicePath, TimelinePage, TimelineQuery } from './registry.schemas.js';
 
-type Endpoint = InstanceEvent['endpoint'];
-type Cause = 'registered' | 'updated' | 'taken-over' | 'deregistered' | 'session-expired' | 'unreadable';
+export type Cause =
+  | 'registered'
+  | 'updated'
+  | 'taken-over'
+  | 'deregistered'
+  | 'session-expired'
+  | 'unreadable'
+  | 'drained'
+  | 'undrained'
+  | 'reweighted'
+  | 'probe-failed'
+  | 'probe-passed'
+  | 'protected';
 
-function endpointIn(data: Buffer | null): Endpoint {
-  const announced = data && decodeInstance(data);
+/** A ZooKeeper client's address can be as long as a znode, and the timeline is bounded only by its count of events. */
+const ADDRESS_LENGTH_MAX = 255;
+
+function endpointIn(place: Place, data: Buffer | null): Endpoint | null {
+  const announced = data && announcementAt(place, data);
   return typeof announced === 'string' ? null : announced;
 }
 
@@ -21,6 +35,7 @@ export class Timeline {
   constructor(
     store: ZnodeStore,
     private readonly recorder: AuditRecorder,
+    private readonly history: History,
   ) {
     store.hook({ covers: isInstancePath, amend: this.recordRawChanges.bind(this) });
   }
@@ -30,12 +45,12 @@ export class Timeline {
     transaction: Transaction,
     origin: Origin,
     { namespace, service, id }: InstancePath,
-    { before, after, cause }: { before: Endpoint; after: Endpoint; cause: Cause },
+    { before, after, cause }: { before: Endpoint | null; after: Endpoint | null; cause: Cause },
   ): void {
     const latest = after ?? before;
     if (!latest) return;
     const event = before && after ? 'changed' : after ? 'joined' : 'left';
-    const endpoint = { address: latest.address, port: latest.port };
+    const endpoint = { address: latest.address.slice(0, ADDRESS_LENGTH_MAX), port: latest.port };
     this.recorder.recordInstanceEvent(transaction, origin, {
       namespace,
       service,
@@ -46,17 +61,36 @@ export class Timeline {
     });
   }
 
+  async page(service: ServicePath, { instance, before, limit }: TimelineQuery): Promise<TimelinePage> {
+    const { events, next } = await this.history.timelineOf({ ...service, instance, before, limit });
+    return {
+      events: events.map(({ sequence, revision, timeMs, instance, endpoint, event, cause, actor, door }) => ({
+        sequence: String(sequence),
+        revision: String(revision),
+        time: new Date(timeMs).toISOString(),
+        instance,
+        address: endpoint?.address ?? null,
+        port: endpoint?.port ?? null,
+        event,
+        cause,
+        actor,
+        door,
+      })),
+      next: next === null ? null : String(next),
+    };
+  }
+
   /** What ZooKeeper clients write, and what the leader removes. */
   private recordRawChanges(transaction: Transaction, changes: readonly Change[], origin: Origin): void {
     for (const change of changes) {
-      const ref = instanceAt(change.path);
-      if (!ref || change.kind === 'acl') continue;
-      const [before, after] = [endpointIn(change.before), endpointIn(change.after)];
+      if (change.kind === 'acl') continue;
+      const place = placeAt(change.path)!;
+      const [before, after] = [endpointIn(place, change.before), endpointIn(place, change.after)];
       let cause: Cause;
       if (after) cause = before ? 'updated' : 'registered';
       else if (change.after) cause = 'unreadable';
       else cause = origin.door === 'system' ? 'session-expired' : 'deregistered';
-      this.record(transaction, origin, ref, { before, after, cause });
+      this.record(transaction, origin, place, { before, after, cause });
     }
   }
 }

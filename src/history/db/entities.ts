@@ -50,7 +50,8 @@ export const VersionEntity = new EntitySchema<VersionRow>({
 
 export const TimelineEntity = new EntitySchema<TimelineRow>({
   name: 'timeline_event',
-  columns: { sequence: key, timeMs: integer, body: text },
+  columns: { sequence: key, timeMs: integer, namespace: text, service: text, body: text },
+  indices: [{ name: 'timeline_by_service', columns: ['namespace', 'service'] }],
 });
 
 /** One row: whose history the file holds, and which ranges of it. */

@@ -30,7 +30,7 @@ export function examine({ first, last, entries, versions, events }: Slice): Find
   };
 }
 
-function findings<Row extends TimelineRow>(
+function findings<Row extends AuditRow | VersionRow | TimelineRow>(
   rows: readonly Row[],
   examineRow: (row: Row, hash: string) => Finding,
 ): [number, Finding][] {
@@ -82,6 +82,6 @@ function examineVersion(row: VersionRow, hash: string): Finding {
 }
 
 function examineEvent(row: TimelineRow, hash: string): Finding {
-  const { sequence, timeMs } = JSON.parse(row.body) as TimelineEvent;
-  return { hash, fault: agrees(row, { sequence, timeMs }) ? null : COLUMNS_DIFFER };
+  const { sequence, timeMs, namespace, service } = JSON.parse(row.body) as TimelineEvent;
+  return { hash, fault: agrees(row, { sequence, timeMs, namespace, service }) ? null : COLUMNS_DIFFER };
 }

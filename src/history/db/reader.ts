@@ -3,13 +3,14 @@ import { auditWithin, searchAudit } from './audit-reads.js';
 import { ReadConnection } from './connection.js';
 import { examine } from './examine.js';
 import type { Slice, Stream } from './rows.js';
-import { firstSince, hashBefore, readSlice, timelineWithin } from './slices.js';
+import { firstSince, hashBefore, readSlice, timelineOf, timelineWithin } from './slices.js';
 import { newestVersionIn, plannedCuts, versionsBetween, versionsIn } from './version-reads.js';
 
 const READS = {
   searchAudit,
   auditWithin,
   timelineWithin,
+  timelineOf,
   versionsIn,
   newestVersionIn,
   versionsBetween,

@@ -36,6 +36,8 @@ export interface VersionRow {
 export interface TimelineRow {
   sequence: number;
   timeMs: number;
+  namespace: string;
+  service: string;
   /** The JSON of a `TimelineEvent`. */
   body: string;
 }

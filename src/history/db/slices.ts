@@ -1,3 +1,4 @@
+import type { TimelineQuery } from '../history.js';
 import type { TimelineEvent } from '../records.js';
 import type { Range } from '../ranges.js';
 import type { ReadConnection } from './connection.js';
@@ -42,6 +43,16 @@ export function readSlice(db: ReadConnection, stream: Stream, range: Range): Sli
 export function timelineWithin(db: ReadConnection, range: Range, limit: number): TimelineEvent[] {
   return db
     .all<TimelineRow>(`SELECT body FROM timeline_event ${WITHIN} ORDER BY sequence LIMIT :limit`, { ...range, limit })
+    .map(({ body }) => JSON.parse(body) as TimelineEvent);
+}
+
+/** Newest first. */
+export function timelineOf(db: ReadConnection, range: Range, query: TimelineQuery): TimelineEvent[] {
+  const { namespace, service, instance = null, limit } = query;
+  const sql = `SELECT body FROM timeline_event ${WITHIN} AND namespace = :namespace AND service = :service
+    AND (:instance IS NULL OR body ->> 'instance' = :instance) ORDER BY sequence DESC LIMIT :limit`;
+  return db
+    .all<TimelineRow>(sql, { ...range, namespace, service, instance, limit })
     .map(({ body }) => JSON.parse(body) as TimelineEvent);
 }
 

@@ -60,8 +60,8 @@ export class HistoryWriter {
     const rows: Rows = { entries: [], versions: [], events: [] };
     for (const arrival of arrivals) addAuditRows(rows, arrival);
     for (const body of events) {
-      const { sequence, timeMs } = JSON.parse(body) as TimelineEvent;
-      rows.events.push({ sequence, timeMs, body });
+      const { sequence, timeMs, namespace, service } = JSON.parse(body) as TimelineEvent;
+      rows.events.push({ sequence, timeMs, namespace, service, body });
     }
     const rangeOf = ({ sequence }: { sequence: number }): Range => ({ first: sequence, last: sequence });
     return this.store(rows, { audit: rows.entries.map(rangeOf), timeline: rows.events.map(rangeOf) });

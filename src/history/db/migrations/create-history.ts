@@ -14,7 +14,10 @@ export class CreateHistory1798761600000 implements MigrationInterface {
         '"namespace" text NOT NULL, "key" text NOT NULL, "version" integer NOT NULL',
         '"body" text NOT NULL, "salt" text, "value" blob',
       ],
-      timeline_event: ['"sequence" integer PRIMARY KEY NOT NULL, "timeMs" integer NOT NULL, "body" text NOT NULL'],
+      timeline_event: [
+        '"sequence" integer PRIMARY KEY NOT NULL, "timeMs" integer NOT NULL',
+        '"namespace" text NOT NULL, "service" text NOT NULL, "body" text NOT NULL',
+      ],
       holding: ['"lineage" text PRIMARY KEY NOT NULL, "held" text NOT NULL'],
     };
     for (const [name, columns] of Object.entries(tables)) {
@@ -23,6 +26,7 @@ export class CreateHistory1798761600000 implements MigrationInterface {
     await runner.query('CREATE INDEX "audit_by_revision" ON "audit_entry" ("revision")');
     await runner.query('CREATE INDEX "version_by_key" ON "config_version" ("namespace", "key", "version")');
     await runner.query('CREATE INDEX "version_by_revision" ON "config_version" ("namespace", "revision", "key")');
+    await runner.query('CREATE INDEX "timeline_by_service" ON "timeline_event" ("namespace", "service")');
     // Only an inverted index: it keeps no text and no positions. TypeORM has no entity for a virtual table.
     await runner.query(
       `CREATE VIRTUAL TABLE "audit_index" USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize=ascii)`,
