@@ -5,6 +5,8 @@ import { Problem } from '../core/problem.js';
 import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
 import { keysWithSchemas } from './formats/schema-records.js';
+import { removeSubtree } from '../jobs/stored.js';
+import { recordsOf } from '../registry/instance-paths.js';
 import { hasKeys } from './key-records.js';
 import {
   configRootOf,
@@ -89,6 +91,7 @@ export class Namespaces {
       transaction.remove(path);
     }
     transaction.remove(registry);
+    removeSubtree(transaction, recordsOf(namespace));
     transaction.remove(configRootOf(namespace));
     const [stray] = transaction.children(parentOf(registry));
     if (stray !== undefined) throw notEmpty(`the znode ${parentOf(registry)}/${stray}`);

@@ -153,7 +153,8 @@ export class HistoryQueries extends History {
     const { key, version, deleted, secret, size } = stored;
     if (deleted) return stored;
     const ref = { namespace, key };
-    const masked = !secret && isMasked(tree, ref, version) ? { ...stored, secret: true, size: sealedSize(size) } : stored;
+    const masked =
+      !secret && isMasked(tree, ref, version) ? { ...stored, secret: true, size: sealedSize(size) } : stored;
     return isErased(tree, ref, version) ? { ...masked, erased: true, size: 0 } : masked;
   }
 

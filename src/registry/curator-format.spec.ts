@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { TreeRig } from '../../test/support/tree-rig.js';
 import { decodeInstance, encodeInstance } from './curator-format.js';
 import { readInstanceNode, saysTheSame } from './instance-node.js';
-import { instanceAt, pathOf } from './instance-paths.js';
+import { placeAt, placeOf } from './instance-paths.js';
 import { Registration } from './registry.schemas.js';
 
 const decode = (json: unknown) => decodeInstance(Buffer.from(JSON.stringify(json)));
@@ -20,19 +20,32 @@ test('a stored registration is recognised when it is repeated, and no other is',
       port: fc.integer({ min: 1, max: 65_535 }),
       weight: fc.double({ min: 0, max: 10_000, noNaN: true }),
       metadata: fc.dictionary(name, fc.string({ unit: 'binary' })),
+      secure: fc.boolean(),
+      tags: fc.option(fc.subarray(['blue', '金丝雀']), { nil: undefined }),
+      zone: fc.constantFrom(undefined, 'east'),
+      status: fc.constantFrom(undefined, 'up', 'starting'),
+      probe: fc.constantFrom(undefined, { type: 'tcp' }),
     })
-    .map((body) => Registration.parse(JSON.parse(JSON.stringify(body))));
+    .map((body) => Registration.safeParse(JSON.parse(JSON.stringify(body))).data!)
+    .filter(Boolean);
   fc.assert(
     fc.property(registration, (sent) => {
       const rig = new TreeRig();
-      const ref = { namespace: 'default', service: 'orders', id: 'one' };
-      rig.run((tx) => tx.put(pathOf(ref), encodeInstance(ref, sent, 0), { session: tx.openSession('owner', 2000) }));
-      const node = readInstanceNode(rig.tree.view, ref);
+      const place = placeOf({ namespace: 'default', service: 'orders', id: 'one' });
+      const data = encodeInstance(place, sent, { timeMs: 0, persistent: true });
+      rig.run((tx) => tx.put(place.path, data, { readOnly: true }));
+      const node: any = readInstanceNode(rig.tree.view, place);
+      expect(node.instance).toMatchObject({ ...sent, metadata: expect.anything() });
+      expect(node.instance.metadata).toEqual(sent.metadata);
       expect(saysTheSame(node, sent)).toBe(true);
       const changes = [
         { port: sent.port + 1 },
         { address: 'other' },
         { weight: 10_001 },
+        { secure: !sent.secure },
+        { tags: ['other'] },
+        { version: '2' },
+        { probe: sent.probe ? undefined : ({ type: 'tcp' } as any) },
         { metadata: { ...sent.metadata, extra: '' } },
       ];
       for (const change of changes) expect(saysTheSame(node, { ...sent, ...change })).toBe(false);
@@ -54,7 +67,8 @@ test.each([
   [{ ...base, enabled: false }, { status: 'out-of-service' }],
   [{ ...base, payload: { metadata: { instance_status: 'up' } } }, { status: 'up' }],
   [{ ...base, payload: { metadata: { instance_status: ' ' } } }, { status: 'up' }],
-  [{ ...base, payload: { metadata: { instance_status: 'DOWN' } } }, { status: 'out-of-service' }],
+  [{ ...base, payload: { metadata: { instance_status: 'DOWN' } } }, { status: 'down' }],
+  [{ ...base, payload: { metadata: { instance_status: 'UNKNOWN' } } }, { status: 'out-of-service' }],
   [
     { ...base, payload: { metadata: { weight: 7, nothing: null } } },
     { weight: 7, metadata: { weight: '7' } },
@@ -69,7 +83,8 @@ test.each([
   [{ port: 80 }, '"address"'],
   [{ address: 'host' }, '"port" or "sslPort"'],
   [{ ...base, port: 70_000 }, '"port"'],
-])('%j is flagged with the cause', (json, cause) => {
+  [{ ...base, payload: 'x'.repeat(200_000) }, '128 KiB'],
+])('the node %# is flagged with the cause', (json, cause) => {
   expect(decode(json)).toContain(cause);
 });
 
@@ -84,7 +99,7 @@ test('no data makes the decoder throw, which on the apply path would stop the me
     fc.json(),
     odd.map((json) => JSON.stringify(json)),
   );
-  const deep = `{"address":"h","port":1,"payload":{"metadata":{"a":${'['.repeat(200_000)}${']'.repeat(200_000)}}}}`;
+  const deep = `{"address":"h","port":1,"payload":{"metadata":{"a":${'['.repeat(60_000)}${']'.repeat(60_000)}}}}`;
   const decodes = fc.property(data, (bytes) => expect(JSON.stringify(decodeInstance(Buffer.from(bytes)))).toBeTruthy());
   fc.assert(decodes, { seed: 4, numRuns: 500, examples: [[deep]] });
 });
@@ -92,7 +107,7 @@ test('no data makes the decoder throw, which on the apply path would stop the me
 test('only a node two levels beneath a registry root is an instance', () => {
   for (const namespace of ['default', 'east']) {
     const ref = { namespace, service: 'services', id: '10.0.0.1:80' };
-    expect(instanceAt(pathOf(ref))).toEqual(ref);
+    expect(placeAt(placeOf(ref).path)).toMatchObject(ref);
   }
   const others = [
     '/services/a',
@@ -100,6 +115,8 @@ test('only a node two levels beneath a registry root is an instance', () => {
     '/servicesx/a/b',
     '/zabra/namespaces/east/config/a/b',
     '/zabra/namespaces/default/services/a/b',
+    '/dubbo/a/consumers/b',
+    '/dubbo/config/providers/b',
   ];
-  expect(others.map(instanceAt)).toEqual(others.map(() => null));
+  expect(others.map(placeAt)).toEqual(others.map(() => null));
 });

@@ -108,6 +108,9 @@ const CuratorInstance = z.object({
   payload: z.object({ metadata: z.record(z.string(), z.unknown()) }).catch({ metadata: {} }),
 });
 
+/** Every member parses each instance on its apply path, and keeps it in memory. */
+const NODE_BYTES_MAX = 128 * 1024;
+
 const utf8 = new TextDecoder();
 
 function textEntries(metadata: Record<string, unknown>): Record<string, string> {
@@ -118,6 +121,7 @@ function textEntries(metadata: Record<string, unknown>): Record<string, string> 
 /** Returns the reason, as text, if the data describes no instance. */
 export function decodeInstance(data: Buffer): Announcement | string {
   if (data.length === 0) return 'The znode is empty';
+  if (data.length > NODE_BYTES_MAX) return `The znode holds more than ${NODE_BYTES_MAX >> 10} KiB`;
   let json: unknown;
   try {
     json = JSON.parse(utf8.decode(data));

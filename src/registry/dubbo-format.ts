@@ -11,7 +11,7 @@ const DUBBO_DEFAULT_WEIGHT = 100;
 const CONSUMERS_MAX = 5000;
 
 // Dubbo's URLs are not standard ones: an IPv6 address may lack its brackets, and parameters are not escaped.
-const DUBBO_URL = /^([\w+.-]+):\/\/(?:[^/?@]*@)?([^/?]+)[^?]*(?:\?(.*))?$/s;
+const DUBBO_URL = /^([\w+.-]+):\/\/(?:[^/?]*@)?([^/?]+)[^?]*(?:\?(.*))?$/s;
 
 /** A provider's URL can hold what lets a caller in, and grants on the service are wider than the znode's ACL. */
 const CREDENTIAL = /(?:token|password|secret|secret\.?(?:access\.?)?key)$/i;

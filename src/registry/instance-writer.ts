@@ -61,7 +61,8 @@ export class InstanceWriter {
     const wasOwn = kept !== null || previous?.session?.owner === origin.actor;
     if (previous && !wasOwn) this.audit(transaction, origin, 'instance.take-over', place, { before });
     // A persistent instance belongs to no session, and so to no account.
-    else if (session === 0) this.audit(transaction, origin, 'instance.register', place, { before, after: registration });
+    else if (session === 0)
+      this.audit(transaction, origin, 'instance.register', place, { before, after: registration });
     const isUpdate = kept !== null || (wasOwn && !registration.session);
     const cause = isUpdate ? 'updated' : before ? 'taken-over' : 'registered';
     this.timeline.record(transaction, origin, place, { before, after: registration, cause });

@@ -131,7 +131,8 @@ export class RegistryIndex {
     let services = this.namespaces.get(namespace);
     if (!services) this.namespaces.set(namespace, (services = new SortedMap()));
     let nodes = services.get(service);
-    if (!nodes) services.set(service, (nodes = new ServiceNodes(readSettings(this.store.tree, { namespace, service }))));
+    if (!nodes)
+      services.set(service, (nodes = new ServiceNodes(readSettings(this.store.tree, { namespace, service }))));
     return nodes;
   }
 

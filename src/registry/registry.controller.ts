@@ -101,7 +101,7 @@ export class RegistryController {
   @Get(':service/consumers')
   @Requires('service:read', named('service'))
   @Linearizable()
-  @ApiOperation({ summary: "List the consumers that Dubbo has registered for an interface" })
+  @ApiOperation({ summary: 'List the consumers that Dubbo has registered for an interface' })
   @ApiInput({ query: ReadQuery })
   @ApiOkResponse({ standardSchema: ConsumerList })
   consumers(@Param({ schema: ServicePath }) ref: ServicePath): ConsumerList {

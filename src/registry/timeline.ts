@@ -21,8 +21,8 @@ export type Cause =
   | 'probe-passed'
   | 'protected';
 
-/** A ZooKeeper client's address can be as long as a znode, and the timeline is bounded only by its count of events. */
-const ADDRESS_LENGTH_MAX = 255;
+/** A ZooKeeper client's names can be as long as a request, and retention counts events, not their bytes. */
+const clip = (name: string): string => name.slice(0, 512);
 
 function endpointIn(place: Place, data: Buffer | null): Endpoint | null {
   const announced = data && announcementAt(place, data);
@@ -50,11 +50,11 @@ export class Timeline {
     const latest = after ?? before;
     if (!latest) return;
     const event = before && after ? 'changed' : after ? 'joined' : 'left';
-    const endpoint = { address: latest.address.slice(0, ADDRESS_LENGTH_MAX), port: latest.port };
+    const endpoint = { address: clip(latest.address), port: latest.port };
     this.recorder.recordInstanceEvent(transaction, origin, {
       namespace,
-      service,
-      instance: id,
+      service: clip(service),
+      instance: clip(id),
       event,
       cause,
       endpoint,

@@ -130,7 +130,9 @@ test('a rewrite is part of the write: one version, the true size in the reply, a
   });
   const client = rig.connect();
   const dataAt = (...paths: string[]) => paths.map((path) => rig.tree.view.get(path)?.data.toString());
-  client.ok(requests.multi([requests.create('/a', 'x'), requests.setData('/a', 'y', 0), requests.create('/plain', 'x')]));
+  client.ok(
+    requests.multi([requests.create('/a', 'x'), requests.setData('/a', 'y', 0), requests.create('/plain', 'x')]),
+  );
   expect(client.ok(requests.setData('/a', 'z', 1))).toMatchObject({ version: 2, dataLength: 3 });
   client.ok(requests.multi([requests.setData('/a', 'lost'), requests.check('/missing')]));
   expect(dataAt('/a', '~/sent/a', '/plain')).toEqual(['<z>', 'z', 'x']);

@@ -75,7 +75,8 @@ export class ProbeTerm implements NodeListener {
   private review(service: ServicePath, path: string, node: InstanceNode | undefined): void {
     const probe = node?.instance && (node.instance.probe ?? this.index.service(service).settings.probe);
     const known = this.targets.get(path);
-    if (known && probe && isSameEndpoint(known.endpoint, node.instance) && isDeepStrictEqual(known.probe, probe)) return;
+    if (known && probe && isSameEndpoint(known.endpoint, node.instance) && isDeepStrictEqual(known.probe, probe))
+      return;
     if (known) this.schedule.remove(known);
     if (!probe) return void this.targets.delete(path);
     const { id, address, port } = node.instance;

@@ -11,7 +11,11 @@ export type SessionPath = z.infer<typeof SessionPath>;
 export const SessionDraft = z
   .strictObject({
     ttlMs: Ttl.default(DEFAULT_TTL_MS).describe('It ends after this long without a heartbeat'),
-    instances: z.array(NamedDescription).max(FIRST_INSTANCES_MAX).default([]).describe('Registered with it, or none is'),
+    instances: z
+      .array(NamedDescription)
+      .max(FIRST_INSTANCES_MAX)
+      .default([])
+      .describe('Registered with it, or none is'),
   })
   .prefault({});
 export type SessionDraft = z.infer<typeof SessionDraft>;

@@ -5,10 +5,8 @@ import { clientOf } from '../../support/clients.js';
 import { Ensemble, eventually, type Member } from '../../support/ensemble.js';
 import { Receiver } from '../../support/receiver.js';
 import { watch } from '../../support/watch-client.js';
-import { requests, type WireClient } from '../../support/wire-client.js';
-
-const SERVICES = '/v1/services/default';
-const SPRING_CLASS = 'org.springframework.cloud.zookeeper.discovery.ZookeeperInstance';
+import { requests } from '../../support/wire-client.js';
+import { announce, curatorJson, SERVICES, SPRING_CLASS } from './support.js';
 
 let ensemble: Ensemble;
 let a: Member, b: Member, c: Member;
@@ -25,23 +23,6 @@ const register = (member: Member, name: string, body: object, token?: string) =>
 const list = (service: string, member = c) => ok(member, 'GET', `${SERVICES}/${service}`);
 const idsOf = async (service: string) => (await list(service)).instances.map(({ id }) => id);
 
-const curatorJson = (fields = {}, metadata = {}) =>
-  JSON.stringify({
-    address: '10.0.0.9',
-    port: 9000,
-    sslPort: null,
-    payload: { '@class': SPRING_CLASS, metadata },
-    ...fields,
-  });
-
-/** As Curator does it: containers, then an ephemeral node. */
-async function announce(client: WireClient, name: string, data: string) {
-  for (const parent of ['/services', `/services/${name.split('/')[0]}`]) {
-    await client.send(requests.create(parent, '', { mode: CreateMode.Container }));
-  }
-  await client.create(`/services/${name}`, data, { mode: CreateMode.Ephemeral });
-}
-
 describe('over HTTP', () => {
   test('an instance is listed on every member, and is a read-only znode that Spring can read', async () => {
     const metadata = { zone: '上海' };
@@ -52,10 +33,11 @@ describe('over HTTP', () => {
       metadata,
     });
     const instance = { id: 'one', address: 'orders-1.internal', port: 8080, weight: 5, metadata, ttlMs: 15_000 };
+    const plain = { secure: false, status: 'up', drained: false, tags: [], version: null };
     for (const member of [a, b, c]) {
       expect(await list('orders', member)).toEqual({
         revision,
-        instances: [{ ...instance, secure: false, status: 'up', source: 'http', registeredAt: expect.any(String) }],
+        instances: [{ ...instance, ...plain, zone: '上海', source: 'http', registeredAt: expect.any(String) }],
         unreadable: [],
       });
     }
@@ -100,6 +82,18 @@ describe('over HTTP', () => {
     const repeat = register(lagging, 'lagging/one', endpoint(80));
     lagging.thaw();
     expect(await repeat).toEqual({ ...first, outcome: 'renewed' });
+  });
+
+  test("a session's heartbeat goes to any member, even one that has not yet heard of it, and writes nothing", async () => {
+    const [lagging] = await ensemble.followers();
+    const leader = await ensemble.leader();
+    lagging.freeze();
+    const { id, revision } = await ok(leader, 'POST', '/v1/sessions', { ttlMs: 600_000 });
+    const first = ok(lagging, 'PUT', `/v1/sessions/${id}`);
+    lagging.thaw();
+    expect(await first).toEqual({ ttlMs: 600_000, instances: 0 });
+    for (const member of [a, b, c]) await ok(member, 'PUT', `/v1/sessions/${id}`);
+    expect((await list('any')).revision).toBe(revision);
   });
 
   test('heartbeats keep an instance, silence removes it, a new session outlives the old, and it can come back', async () => {
@@ -160,6 +154,11 @@ describe('over HTTP', () => {
     ['bad/one', endpoint(80, { metadata: { n: 1 } }), 'metadata.n'],
     ['bad/one', endpoint(80, { metadata: { weight: '2' } }), 'use the field'],
     ['bad/one', endpoint(80, { metadata: { n: 'x'.repeat(17_000) } }), '16384 bytes'],
+    ['bad/one', endpoint(80, { metadata: { 'zabra.probe': '{}' } }), 'may start with'],
+    ['bad/one', endpoint(80, { zone: 'east', metadata: { zone: 'west' } }), 'when the field "zone" is set'],
+    ['bad/one', endpoint(80, { tags: ['a,b'] }), 'tags.0'],
+    ['bad/one', endpoint(80, { persistent: true }), 'only one of'],
+    ['bad/one', endpoint(80, { address: '127.0.0.1', probe: { type: 'http', path: 'health' } }), 'start with a slash'],
     ['bad/a%2Fb', endpoint(80), 'slash'],
     ['bad/%01', endpoint(80), 'U+0001'],
     ['bad/', endpoint(80), 'empty'],
@@ -204,7 +203,7 @@ describe('over the ZooKeeper port', () => {
 
     const { token } = await accountWith(a, 'mixer', { role: 'viewer', service: 'mixed' });
     const { services } = await ok(b, 'GET', SERVICES, undefined, { token });
-    expect(services).toEqual([{ name: 'mixed', instances: 3, fit: 2, unreadable: 2 }]);
+    expect(services).toEqual([{ name: 'mixed', instances: 3, fit: 2, unreadable: 2, protected: false }]);
 
     await client.setData('/services/mixed/empty', curatorJson());
     await ok(b, 'DELETE', `${SERVICES}/mixed/text`);
