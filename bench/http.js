@@ -1,51 +1,17 @@
 // Times config, the registry and the watch stream on three members, through a follower. Needs Linux and wrk.
 // Usage: npm run build && node bench/http.js [seconds a case] [pattern of case names]
-import { execFile, spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { get } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { cleanUp, cpuOf, folder, headers, startMember, token, urlOf } from './three-members.js';
 
 const SECONDS = Number(process.argv[2] ?? 3);
 const ONLY = new RegExp(process.argv[3] ?? '');
-const FIRST_PORT = 19_400;
 const LARGE = 10_000;
 const STREAMS = 5000;
-
-const folder = mkdtempSync(join(tmpdir(), 'zabra-bench-'));
-const token = randomBytes(24).toString('hex');
-const headers = { authorization: `Bearer ${token}` };
-const portOf = (id, offset) => FIRST_PORT + id * 4 + offset;
-const urlOf = (id) => `http://127.0.0.1:${portOf(id, 1)}`;
-
-function startMember(id) {
-  const dataDir = join(folder, `${id}`);
-  mkdirSync(dataDir);
-  writeFileSync(join(dataDir, 'myid'), `${id}`);
-  const servers = [1, 2, 3].map((peer) => `server.${peer}=127.0.0.1:${portOf(peer, 2)}:${portOf(peer, 3)}`);
-  const own = [`dataDir=${dataDir}`, `clientPort=${portOf(id, 0)}`, `httpPort=${portOf(id, 1)}`];
-  writeFileSync(`${dataDir}.cfg`, [...own, 'clientPortAddress=127.0.0.1', ...servers].join('\n'));
-  const env = { ...process.env, ZABRA_ADMIN_TOKEN: token };
-  const child = spawn(process.execPath, ['bin/zabra', 'serve', `${dataDir}.cfg`], {
-    env,
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
-  const ready = new Promise((resolve, reject) => {
-    child.stdout.on('data', (text) => text.includes('Zabra is ready') && resolve());
-    child.on('exit', () => reject(new Error(`Member ${id} stopped`)));
-  });
-  return { id, child, ready };
-}
-
-/** The main thread's and all other threads', in microseconds. */
-function cpuOf({ child: { pid } }) {
-  const of = (thread) => parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000;
-  const all = readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + of(thread), 0);
-  return { main: of(pid), all };
-}
 
 const members = [1, 2, 3].map(startMember);
 let follower;
@@ -139,6 +105,5 @@ try {
   await fanOut(`${STREAMS} streams`);
   await load('publish, 1 MB', 'PUT', '/v1/config/default/large', 'string.rep("x", 1000000)', 2);
 } finally {
-  await Promise.all(members.map(({ child }) => child.kill('SIGKILL') && once(child, 'exit')));
-  rmSync(folder, { recursive: true });
+  await cleanUp(members);
 }
