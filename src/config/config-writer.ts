@@ -177,8 +177,7 @@ export class ConfigWriter {
     let { origin } = caller;
     if (origin.idempotencyKey !== undefined) {
       const content = asked ?? ('edits' in proposal ? digestibleEdits(proposal.edits) : proposal);
-      // The digest is logged and the key is not. As a salt, it protects a value that is marked secret only later.
-      const request = JSON.stringify([origin.idempotencyKey, proposal.namespace, content, options.canary, draft, atMs]);
+      const request = JSON.stringify([proposal.namespace, content, options.canary, draft, atMs]);
       origin = { ...origin, requestDigest: hash('sha256', request, 'base64url') };
     }
     const { result, revision } = await this.commit(submission, origin);

@@ -26,7 +26,8 @@ export function runOnce(
 ): Committed<unknown> {
   if (origin.idempotencyKey === undefined) return { result: run(), revision: transaction.zxid };
   const key = digest([origin.actor, origin.idempotencyKey, name]);
-  const request = origin.requestDigest ?? digest(input);
+  // This is stored and the key is not, so as a salt it keeps a value that later proves secret from being guessed.
+  const request = digest([origin.idempotencyKey, origin.requestDigest ?? input]);
   const stored = transaction.get(answerPath(key));
   const answer = stored ? (deserialize(stored.data) as Answer) : { request, result: run(), revision: transaction.zxid };
   if (answer.request !== request) {

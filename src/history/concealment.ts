@@ -19,6 +19,9 @@ export const isSecret = (tree: TreeView, ref: KeyRef): boolean => maskOf(ref).re
 export const isMasked = (tree: TreeView, ref: KeyRef, version: number): boolean =>
   version < (maskOf(ref).read(tree) ?? Infinity);
 
+/** A mask always covers the first version. */
+export const wasEverSecret = (tree: TreeView, ref: KeyRef): boolean => isMasked(tree, ref, 1);
+
 export const maskAll = (transaction: Transaction, ref: KeyRef): void => maskOf(ref).write(transaction, null);
 
 /** What was secret stays so: a cleared mark opens only the versions from then on. */

@@ -1,4 +1,5 @@
 import { createHmac, hkdfSync } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { TreeView } from '#tree';
 import type { Caller } from '../auth/index.js';
@@ -6,16 +7,16 @@ import { ConfigWriter } from '../config/config-writer.js';
 import { outdated, type PreparedEdit } from '../config/edits.js';
 import type { KeyRef } from '../config/key-names.js';
 import { ZnodeStore } from '../core/znode-store.js';
-import { isMasked, isSecret } from '../history/concealment.js';
-import { KEY_BYTES, seal, type DataKey } from './envelope.js';
+import { isMasked, isSecret, wasEverSecret } from '../history/concealment.js';
+import { KEY_BYTES, seal } from './envelope.js';
 import { Keyring } from './keyring.js';
 import { Secrets } from './secrets.js';
 
+const SEALS_PER_TURN = 200;
+
 /** Tells a repeated request from a different one, and cannot be tested against guesses without the data key. */
-function fingerprintOf({ bytes }: DataKey, { namespace, key }: KeyRef, value: Buffer): string {
-  const derived = Buffer.from(hkdfSync('sha256', bytes, '', 'fingerprint', KEY_BYTES));
-  return createHmac('sha256', derived).update(JSON.stringify([namespace, key])).update(value).digest('base64url');
-}
+const fingerprintOf = (secretKey: Buffer, { namespace, key }: KeyRef, value: Buffer): string =>
+  createHmac('sha256', secretKey).update(JSON.stringify([namespace, key])).update(value).digest('base64url');
 
 /** Secrets' part in every change to config. Values are sealed on the member that got them, before the leader does. */
 @Injectable()
@@ -65,13 +66,20 @@ export class Sealing {
   }
 
   private async sealAll(namespace: string, edits: readonly PreparedEdit[]): Promise<void> {
-    for (const edit of edits) {
-      if (!(edit.secret || edit.facts.wasSecret) || edit.value === null) continue;
-      await this.keyring.ensure();
-      const { dataKeys } = this.keyring;
+    // The repeat of a request that cleared the mark is sealed as the first was, so that their fingerprints match.
+    const due = edits.filter(
+      ({ key, value, secret }) =>
+        value !== null && (secret || (secret === false && wasEverSecret(this.store.tree, { namespace, key }))),
+    );
+    if (due.length === 0) return;
+    await this.keyring.ensure();
+    const { dataKeys } = this.keyring;
+    const fingerprintKey = Buffer.from(hkdfSync('sha256', dataKeys[0]!.bytes, '', 'fingerprint', KEY_BYTES));
+    for (const [index, edit] of due.entries()) {
+      if (index % SEALS_PER_TURN === SEALS_PER_TURN - 1) await nextTurn();
       const ref = { namespace, key: edit.key };
-      edit.facts.fingerprint = fingerprintOf(dataKeys[0]!, ref, edit.value);
-      edit.value = seal(dataKeys.at(-1)!, ref, edit.value);
+      edit.facts.fingerprint = fingerprintOf(fingerprintKey, ref, edit.value!);
+      edit.value = seal(dataKeys.at(-1)!, ref, edit.value!);
       edit.size = edit.value.length;
       edit.sealed = true;
     }

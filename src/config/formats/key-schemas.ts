@@ -4,7 +4,7 @@ import type { Caller } from '../../auth/index.js';
 import { Problem } from '../../core/problem.js';
 import { ZnodeStore, type Origin } from '../../core/znode-store.js';
 import { AuditRecorder } from '../../history/audit-recorder.js';
-import { isMasked } from '../../history/concealment.js';
+import { wasEverSecret } from '../../history/concealment.js';
 import { Secrets } from '../../secrets/secrets.js';
 import { WorkerPool } from '../../workers/worker-pool.js';
 import { requireCondition, type Condition } from '../conditions.js';
@@ -95,8 +95,8 @@ export class KeySchemas {
 
   private requireFit(ref: KeyRef, schema: Buffer, caller: Caller): Promise<void> {
     const { key } = ref;
-    // A rollback or a restore tries earlier versions against it too, and a mask always covers the first.
-    if (isMasked(this.store.tree, ref, 1)) caller.require('secrets:read', { namespace: ref.namespace, name: key });
+    // A rollback or a restore tries earlier versions against it too.
+    if (wasEverSecret(this.store.tree, ref)) caller.require('secrets:read', { namespace: ref.namespace, name: key });
     const record = this.index.record(ref);
     const contents = [record, record?.canary]
       .filter((live) => live !== undefined)

@@ -180,6 +180,9 @@ test('a repeated request is told from a different secret of the same length', as
   const value = plant();
   expect([(await put(value)).json, (await put(value)).json]).toMatchObject([{ version: 1 }, { version: 1 }]);
   expect((await put(plant())).status).toBe(422);
+  const clear = () =>
+    member.http('PUT', `${CONFIG}/repeated?secret=false`, { body: 'open', headers: { 'idempotency-key': 'clear' } });
+  expect([(await clear()).json, (await clear()).json]).toMatchObject([{ version: 2 }, { version: 2 }]);
 });
 
 test('a syntax error in a secret is placed, and quotes nothing', async () => {
