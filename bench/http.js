@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { cleanUp, cpuOf, folder, headers, startMember, token, urlOf } from './three-members.js';
 
@@ -79,6 +80,22 @@ async function fanOut(name) {
   for (const stream of streams) stream.destroy();
 }
 
+async function secrets() {
+  await call('PUT', '/v1/config/default/secret?secret', 'x'.repeat(100));
+  await call('PUT', '/v1/config/default/large-secret?secret', 'x'.repeat(1_000_000));
+  await load('secret read, 100 B', 'GET', '/v1/config/default/secret');
+  await load('secret read, 1 MB', 'GET', '/v1/config/default/large-secret', 'nil', 8);
+  await load('secret publish, 100 B', 'PUT', '/v1/config/default/secret', 'string.rep("x", 100)');
+  const erasure = 'secret erasure, 100 MB of history';
+  if (!ONLY.test(erasure)) return;
+  for (let n = 0; n < 100; n++) await call('PUT', '/v1/config/default/large', 'x'.repeat(1_000_000));
+  await measure(erasure, async () => {
+    await call('POST', '/v1/config-erasure/default/secret?version=earlier');
+    while (JSON.parse(await call('GET', '/v1/secrets')).members.some(({ erased }) => !erased)) await sleep(100);
+    return 1;
+  });
+}
+
 try {
   await Promise.all(members.map(({ ready }) => ready));
   follower = members[0];
@@ -102,6 +119,7 @@ try {
     await load(`heartbeat, one of ${count}`, 'PUT', `${path}/0`, `'${registration}'`);
     await load(`update, one of ${count}`, 'PUT', `${path}/1`, `'{"address":"h","port":' .. n % 60000 + 1 .. '}'`);
   }
+  await secrets();
   await fanOut(`${STREAMS} streams`);
   await load('publish, 1 MB', 'PUT', '/v1/config/default/large', 'string.rep("x", 1000000)', 2);
 } finally {

@@ -85,7 +85,8 @@ export class AttemptMerger {
   private admit(outcome: Attempt['outcome'], nowMs: number): boolean {
     const budget = this.budgets[outcome];
     const spentUntilMs = Math.max(budget.spentUntilMs, nowMs) + this.newTallyIntervalMs;
-    if (budget.open >= this.talliesMax || spentUntilMs > nowMs + this.talliesMax * this.newTallyIntervalMs) return false;
+    if (budget.open >= this.talliesMax || spentUntilMs > nowMs + this.talliesMax * this.newTallyIntervalMs)
+      return false;
     budget.open++;
     budget.spentUntilMs = spentUntilMs;
     return true;

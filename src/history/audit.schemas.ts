@@ -19,7 +19,9 @@ export const AuditValue = z.object({
   absent: z
     .enum(['too-large', 'trimmed', 'secret', 'erased'])
     .optional()
-    .describe('Why there are no bytes: too large for a page or to keep at all, removed by retention, masked, or erased'),
+    .describe(
+      'Why there are no bytes: too large for a page or to keep at all, removed by retention, masked, or erased',
+    ),
 });
 export type AuditValue = z.infer<typeof AuditValue>;
 

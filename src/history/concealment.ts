@@ -55,6 +55,8 @@ export function allErasures(tree: TreeView): Erasure[] {
   return tree
     .children(root)
     .flatMap((namespace) =>
-      tree.children(`${root}/${namespace}`).map((key) => erasureOf({ namespace, key: decodeURIComponent(key) }).read(tree)),
+      tree
+        .children(`${root}/${namespace}`)
+        .map((key) => erasureOf({ namespace, key: decodeURIComponent(key) }).read(tree)),
     );
 }

@@ -7,7 +7,9 @@ const dataKey = { number: 7, bytes: randomBytes(32) };
 const keyOf = (number: number) => (number === 7 ? dataKey : undefined);
 const ref = { namespace: 'prod', key: 'orders/db' };
 // Rich in the bytes that padding is made of.
-const values = fc.array(fc.constantFrom(0, 0x80, 0x41), { maxLength: 200, size: 'max' }).map((bytes) => Buffer.from(bytes));
+const values = fc
+  .array(fc.constantFrom(0, 0x80, 0x41), { maxLength: 200, size: 'max' })
+  .map((bytes) => Buffer.from(bytes));
 
 test('any value comes back, and its size shows only in steps of 64 bytes', () => {
   const holds = fc.property(values, (value) => {

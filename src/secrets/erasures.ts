@@ -25,7 +25,10 @@ function versionsOf(tree: TreeView, request: Request): Range[] {
   }
   const live = liveRecord(tree, request);
   const inUse = [live, live?.canary].flatMap((one) => (one ? { first: one.version, last: one.version } : []));
-  const versions = without(version === 'earlier' ? { first: 1, last: latest } : { first: version, last: version }, inUse);
+  const versions = without(
+    version === 'earlier' ? { first: 1, last: latest } : { first: version, last: version },
+    inUse,
+  );
   if (versions.length > 0) return versions;
   throw new Problem('conflict', `A live version of "${key}" cannot be erased. Replace or delete it first`);
 }

@@ -158,6 +158,9 @@ export class Keyring {
 
   private refuse(cause: string): Problem {
     const { replica, secretKeyFile } = this.settings;
-    return new Problem('unavailable', `Member ${replica.id} refuses secrets: its secretKeyFile ${secretKeyFile} ${cause}.`);
+    return new Problem(
+      'unavailable',
+      `Member ${replica.id} refuses secrets: its secretKeyFile ${secretKeyFile} ${cause}.`,
+    );
   }
 }

@@ -51,7 +51,7 @@ export class MemberReports {
 
   private async own({ erasure, waitMs }: Question): Promise<MemberReport> {
     const isErased = (): boolean => this.eraser.doneThrough >= erasure;
-    for (const until = performance.now() + waitMs; !isErased() && performance.now() < until; ) await delay(CHECK_MS);
+    for (const until = performance.now() + waitMs; !isErased() && performance.now() < until;) await delay(CHECK_MS);
     return { id: this.store.status.memberId, ...this.keyring.inspect(), erased: isErased() };
   }
 }

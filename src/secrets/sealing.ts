@@ -16,7 +16,10 @@ const SEALS_PER_TURN = 200;
 
 /** Tells a repeated request from a different one, and cannot be tested against guesses without the data key. */
 const fingerprintOf = (secretKey: Buffer, { namespace, key }: KeyRef, value: Buffer): string =>
-  createHmac('sha256', secretKey).update(JSON.stringify([namespace, key])).update(value).digest('base64url');
+  createHmac('sha256', secretKey)
+    .update(JSON.stringify([namespace, key]))
+    .update(value)
+    .digest('base64url');
 
 /** Secrets' part in every change to config. Values are sealed on the member that got them, before the leader does. */
 @Injectable()

@@ -97,7 +97,8 @@ function VersionChange({ namespace, name, version }: Props & { version: number }
       if (shown?.version !== version) throw new Error(`The history holds no version ${version} of this key.`);
       const readSide = async (of: VersionSummary | undefined): Promise<Side> => {
         if (!of) return version > 1 ? { label: 'Earlier versions are no longer kept', text: null } : sideOf(null);
-        if (of.deleted || of.erased) return { label: `Version ${of.version}`, text: null, note: of.deleted ? 'deleted' : 'erased' };
+        if (of.deleted || of.erased)
+          return { label: `Version ${of.version}`, text: null, note: of.deleted ? 'deleted' : 'erased' };
         return sideOf({ ...of, text: await readText(namespace, name, of) });
       };
       const [before, after] = await Promise.all([readSide(previous), readSide(shown)]);

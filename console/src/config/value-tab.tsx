@@ -31,7 +31,11 @@ export function ValueTab({ namespace, name, current }: Props): ReactNode {
   }
   if (!draft && current?.text === null) {
     const download = (
-      <Anchor href={downloadLink(namespace, name, current.version)} download={name.split('/').at(-1)} underline="always">
+      <Anchor
+        href={downloadLink(namespace, name, current.version)}
+        download={name.split('/').at(-1)}
+        underline="always"
+      >
         Download it
       </Anchor>
     );

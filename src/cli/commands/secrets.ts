@@ -7,7 +7,9 @@ function showMember({ id, masterKeys, problem, erased }: MemberReport): string {
 }
 
 function showStatus({ keys, members }: SecretsStatus): string {
-  const summary = keys ? `Master key ${keys.masterKey}, data key ${keys.dataKey}, since ${keys.changedAt}` : 'No secrets yet';
+  const summary = keys
+    ? `Master key ${keys.masterKey}, data key ${keys.dataKey}, since ${keys.changedAt}`
+    : 'No secrets yet';
   return [summary, ...members.map(showMember)].join('\n');
 }
 

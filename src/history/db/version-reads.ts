@@ -29,7 +29,21 @@ function versionOf(row: Pick<VersionRow, 'body'>): ConfigVersion {
   const { version, replaces, format, description, audience, sealed: secret } = config as ConfigFacts;
   const size = after?.size ?? 0;
   const [key, deleted] = [target.name, !after];
-  return { key, version, replaces, revision, timeMs, actor, reason, deleted, format, description, size, audience, secret };
+  return {
+    key,
+    version,
+    replaces,
+    revision,
+    timeMs,
+    actor,
+    reason,
+    deleted,
+    format,
+    description,
+    size,
+    audience,
+    secret,
+  };
 }
 
 const withValue = (row: VersionRow): StoredVersion => ({ ...versionOf(row), value: row.value });

@@ -39,7 +39,9 @@ test('a member with another key refuses secrets, says why, serves all else, and 
   expect((await get(b, 'db')).text).toBe('one');
 
   const { keys } = await ok(a, 'GET', '/v1/secrets');
-  const why = new RegExp(`Member 3 refuses secrets: .*3\\.key holds the master key \\w+, but the cluster's is ${keys.masterKey}`);
+  const why = new RegExp(
+    `Member 3 refuses secrets: .*3\\.key holds the master key \\w+, but the cluster's is ${keys.masterKey}`,
+  );
   for (const { status, json } of [await get(c, 'db'), await c.http('PUT', `${CONFIG}/db`, { body: 'two' })]) {
     expect([status, json.detail]).toEqual([503, expect.stringMatching(why)]);
   }
@@ -88,7 +90,11 @@ test('both keys are rotated while every member serves, and the old master key is
   const values = await Promise.all([1, 2, 3].map(async (version) => (await get(b, `db?version=${version}`)).text));
   expect(values).toEqual(['one', 'two', 'three']);
   const { entries } = await ok(a, 'GET', '/v1/audit?target=secret-keys');
-  expect(entries.map(({ action }) => action)).toEqual(['secret.rotate-master-key', 'secret.rotate-data-key', 'secret.create-key']);
+  expect(entries.map(({ action }) => action)).toEqual([
+    'secret.rotate-master-key',
+    'secret.rotate-data-key',
+    'secret.create-key',
+  ]);
   expect(readFileSync(keyFileOf(b), 'utf8')).toBe(key);
 });
 
@@ -134,5 +140,9 @@ test('a new disk gets the history with its erasures, and a value that nobody era
   await c.start();
   await eventually(async () => expect(await verify()).toMatchObject({ sound: true }));
   sql(b, `UPDATE config_version SET value = NULL, salt = NULL WHERE key = 'leak' AND version = 1`);
-  expect((await verify()).members.map(({ faults }) => faults[0]?.problem)).toEqual([undefined, 'has lost its value', undefined]);
+  expect((await verify()).members.map(({ faults }) => faults[0]?.problem)).toEqual([
+    undefined,
+    'has lost its value',
+    undefined,
+  ]);
 });

@@ -18,7 +18,8 @@ let editor: string, keeper: string, reviewer: string;
 const planted: string[] = [];
 const plant = () => planted[planted.push(newPassword()) - 1];
 
-const call = (token: string, method: string, path: string, body?: unknown) => member.http(method, path, { token, body });
+const call = (token: string, method: string, path: string, body?: unknown) =>
+  member.http(method, path, { token, body });
 const get = (key: string, token?: string) => member.http('GET', `${CONFIG}/${key}`, { token });
 const audit = async (query: string) => (await ok(member, 'GET', `/v1/audit?${query}`)).entries;
 const versionsOf = async (key: string) => (await ok(member, 'GET', `/v1/config-versions/default/${key}`)).versions;
@@ -26,7 +27,9 @@ const approve = (namespace: string, release: string) =>
   ok(member, 'POST', `/v1/config-releases/${namespace}/${release}/approve`, { edition: 1 }, { token: reviewer });
 
 beforeAll(async () => {
-  [member] = (await Ensemble.start({ settings: { secretKeyFile: undefined, snapCount: 20, logLevel: 'debug' } })).members;
+  [member] = (
+    await Ensemble.start({ settings: { secretKeyFile: undefined, snapCount: 20, logLevel: 'debug' } })
+  ).members;
   receiver = await Receiver.start();
   await ok(member, 'POST', '/v1/webhooks', { url: receiver.url, events: ['config.published', 'config.deleted'] });
   await ok(member, 'PUT', '/v1/namespaces/prod', {});
@@ -40,8 +43,13 @@ beforeAll(async () => {
   const headers = { 'zabra-console': '1' };
   const body = { username: 'reviewer', password: 'a long enough password' };
   const signedIn = await member.http('POST', '/v1/auth/sign-in', { token: null, body, headers });
-  const cookie = signedIn.headers.getSetCookie().map((line) => line.split(';')[0]).join('; ');
-  reviewer = (await ok(member, 'POST', '/v1/tokens', { name: 'test' }, { token: null, headers: { ...headers, cookie } })).token;
+  const cookie = signedIn.headers
+    .getSetCookie()
+    .map((line) => line.split(';')[0])
+    .join('; ');
+  reviewer = (
+    await ok(member, 'POST', '/v1/tokens', { name: 'test' }, { token: null, headers: { ...headers, cookie } })
+  ).token;
 });
 
 afterAll(() => receiver.close());
@@ -89,7 +97,9 @@ test("a token's scope drops the permission unless it names it", async () => {
     const { token } = await ok(member, 'POST', '/v1/tokens', { name: newPassword(), scope: [scope] });
     return (await get('scoped', token)).status;
   };
-  expect([await statusWith({ role: 'editor' }), await statusWith({ role: 'viewer', secrets: true })]).toEqual([403, 200]);
+  expect([await statusWith({ role: 'editor' }), await statusWith({ role: 'viewer', secrets: true })]).toEqual([
+    403, 200,
+  ]);
 });
 
 test('secrecy survives an edit, a rollback, a restore, a re-creation and an import', async () => {
@@ -195,7 +205,8 @@ test('a syntax error in a secret is placed, and quotes nothing', async () => {
 test('a schema cannot be used to question a secret, even a deleted one', async () => {
   await publish(member, 'orders/asked.json?secret', `"${plant()}"`);
   await ok(member, 'DELETE', `${CONFIG}/orders/asked.json`);
-  const setSchema = (token: string) => call(token, 'PUT', '/v1/config-schemas/default/orders/asked.json', { type: 'string', pattern: '^p' });
+  const setSchema = (token: string) =>
+    call(token, 'PUT', '/v1/config-schemas/default/orders/asked.json', { type: 'string', pattern: '^p' });
   expect([(await setSchema(editor)).status, (await setSchema(keeper)).status]).toEqual([403, 200]);
 });
 
@@ -242,7 +253,9 @@ describe('releases', () => {
     const path = `/v1/config-releases/default/${release}`;
     expect((await call(editor, 'GET', `${path}/values/${key}`)).status).toBe(403);
     expect((await call(keeper, 'GET', `${path}/values/${key}`)).text).toBe(value);
-    expect(await ok(member, 'POST', `/v1/config-erasure/default/${key}?version=earlier`)).toMatchObject({ pending: [] });
+    expect(await ok(member, 'POST', `/v1/config-erasure/default/${key}?version=earlier`)).toMatchObject({
+      pending: [],
+    });
     expect([(await ok(member, 'GET', path)).status, placesOf(member, value)]).toEqual(['failed', []]);
   });
 });
@@ -251,7 +264,9 @@ test('a stream and the resolved settings give a secret only to those who may rea
   await publish(member, 'application/token', 'shared');
   const [first, second] = [plant(), plant()];
   await publish(member, 'orders/token?secret', first);
-  const [masked, open] = await Promise.all([editor, keeper].map((token) => watch(member, 'default?config=orders/token&secrets', { token })));
+  const [masked, open] = await Promise.all(
+    [editor, keeper].map((token) => watch(member, 'default?config=orders/token&secrets', { token })),
+  );
   const { revision } = await publish(member, 'orders/token', second);
   for (const stream of [masked, open]) await stream.reach(revision).then(() => stream.close());
   const keysOf = ({ events }) => events.flatMap(({ data }) => data.config ?? []);

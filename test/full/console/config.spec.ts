@@ -244,6 +244,7 @@ test('a secret is shown masked, with no editor to save a mask from, and its valu
 
   // Reads are recorded in order, so once this one is there, any by the page would be too.
   expect((await get('vault/password')).text).toBe('present-password');
-  const readers = async () => (await member.http('GET', '/v1/audit?action=secret.read')).json.entries.map(({ actor }) => actor);
+  const readers = async () =>
+    (await member.http('GET', '/v1/audit?action=secret.read')).json.entries.map(({ actor }) => actor);
   await eventually(async () => expect(await readers()).toEqual(['admin']));
 });
