@@ -18,6 +18,8 @@ export function writeStored<Value>(transaction: Transaction, path: string, value
 }
 
 export function removeSubtree(transaction: Transaction, path: string): void {
-  for (const name of transaction.children(path)) removeSubtree(transaction, `${path}/${name}`);
+  // Listing children in a transaction takes time for each of its changes, so leaves are not asked.
+  const names = transaction.get(path)?.childCount ? transaction.children(path) : [];
+  for (const name of names) removeSubtree(transaction, `${path}/${name}`);
   transaction.remove(path);
 }
