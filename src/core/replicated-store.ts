@@ -15,9 +15,10 @@ import { LeaderHooks } from './leader-hooks.js';
 import { LeaderRequests } from './leader-requests.js';
 import { MemberCalls } from './member-calls.js';
 import { ClientListeners } from './network/client-listeners.js';
+import { showSession } from './status/connection-lines.js';
 import { FourLetterWords } from './status/four-letter-words.js';
 import { ZnodeStore, type Command, type CommandHandler, type CommitListener } from './znode-store.js';
-import type { LeaderHook, Origin, StoreStatus } from './znode-store.js';
+import type { LeaderHook, Origin, StoreStatus, ZooKeeperClient } from './znode-store.js';
 
 const TICKS_PER_HEADROOM_CHECK = 10;
 const PURGE_CHECK_MS = 100;
@@ -154,6 +155,14 @@ export class ReplicatedStore extends ZnodeStore implements OnApplicationBootstra
 
   async purgeThrough(revision: Zxid): Promise<void> {
     while (!(await this.replica.purgeThrough(revision))) await delay(PURGE_CHECK_MS, undefined, { ref: false });
+  }
+
+  *childWatchers(path: string): Iterable<ZooKeeperClient> {
+    const { tree } = this.replica;
+    for (const { sessionId, caller } of tree.childWatchers(path)) {
+      const { principal, address } = caller;
+      if (principal.mayRead(path)) yield { session: showSession(tree, sessionId), account: principal.name, address };
+    }
   }
 
   setGatekeeper(gatekeeper: Gatekeeper): void {

@@ -84,6 +84,14 @@ export interface MemberInfo {
   readonly role: 'participant' | 'observer';
 }
 
+/** A connection to the ZooKeeper port. */
+export interface ZooKeeperClient {
+  /** As ZooKeeper's tools show it. */
+  readonly session: string;
+  readonly account: string;
+  readonly address: string;
+}
+
 export interface StoreStatus {
   readonly memberId: number;
   /** `looking` until this member is in step with a leader. A single server is a `leader`. */
@@ -137,6 +145,9 @@ export abstract class ZnodeStore {
    * tree at `revision`, which it has applied.
    */
   abstract purgeThrough(revision: Zxid): Promise<void>;
+
+  /** This member's clients that would hear of a new child of `path`. It may be read over several turns. */
+  abstract childWatchers(path: string): Iterable<ZooKeeperClient>;
 
   /** Until this is called, the ZooKeeper port admits nobody. */
   abstract setGatekeeper(gatekeeper: Gatekeeper): void;

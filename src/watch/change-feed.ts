@@ -1,5 +1,4 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import type { Zxid } from '#base';
 import { clusterIdOf } from '../auth/index.js';
 import { ConfigIndex } from '../config/config-index.js';
@@ -8,24 +7,13 @@ import { ZnodeStore } from '../core/znode-store.js';
 import { History, type ConfigVersionWithValue } from '../history/history.js';
 import { RegistryIndex } from '../registry/registry-index.js';
 import { ChangeRing, type RevisionChanges } from './change-ring.js';
-import { changeFrame, eventStart } from './frames.js';
+import { EventEncoder } from './event-encoder.js';
 import type { Interest } from './interest.js';
 import { instanceItem, keyItem, type Item } from './items.js';
+import { SettingsSource } from './settings-source.js';
 import { Snapshot } from './snapshot.js';
-import type { SnapshotEvent } from './watch.schemas.js';
 
 const RING_BYTES_MAX = 32 * 1024 * 1024;
-const FRAME_CACHE_BYTES_MAX = 16 * 1024 * 1024;
-const FRAME_CACHE_ENTRIES_MAX = 2048;
-
-/** What brings a stream up to a place in the ring. */
-export interface Backlog {
-  readonly parts: Iterator<string | Buffer>;
-  /** The parts are pieces of one event, between which nothing else may be sent. */
-  readonly indivisible: boolean;
-  /** Call it when the backlog is sent or given up. */
-  readonly release?: () => void;
-}
 
 export interface FeedListener {
   added(position: number, item: Item): void;
@@ -33,20 +21,26 @@ export interface FeedListener {
   reset(): void;
 }
 
-/** Where streams get their bytes: the ring, history and the present state. */
+function byRevision(namespace: string, versions: readonly ConfigVersionWithValue[]): RevisionChanges[] {
+  const revisions: RevisionChanges[] = [];
+  for (const version of versions) {
+    if (revisions.at(-1)?.revision !== version.revision) revisions.push({ revision: version.revision, items: [] });
+    revisions.at(-1)!.items.push(keyItem(namespace, version.key, version));
+  }
+  return revisions;
+}
+
+/** Where streams get what they send: the ring, history and the present state. */
 @Injectable()
 export class ChangeFeed {
   readonly ring = new ChangeRing(RING_BYTES_MAX);
-  private readonly frames = new LRUCache<string, Buffer>({
-    max: FRAME_CACHE_ENTRIES_MAX,
-    maxSize: FRAME_CACHE_BYTES_MAX,
-    sizeCalculation: (frame) => frame.length,
-  });
   private readonly snapshots = new Set<Snapshot>();
   private readonly logger = new Logger('watch');
   private listener: FeedListener | undefined;
 
   constructor(
+    readonly encoder: EventEncoder,
+    readonly settings: SettingsSource,
     private readonly store: ZnodeStore,
     private readonly config: ConfigIndex,
     private readonly registry: RegistryIndex,
@@ -56,7 +50,10 @@ export class ChangeFeed {
       for (const snapshot of this.snapshots) snapshot.changed(change);
       this.add(change.after.revision, keyItem(change.namespace, change.key, change.after));
     });
-    registry.onChange((change) => this.add(change.revision, instanceItem(change)));
+    registry.onChange((change) => {
+      const emptied = !change.instance && registry.service(change).summary(change.service).fit === 0;
+      this.add(change.revision, instanceItem(change, emptied));
+    });
     store.listen({
       committed: () => {},
       reset: () => {
@@ -79,53 +76,28 @@ export class ChangeFeed {
     this.listener = listener;
   }
 
-  /** The part of a revision that a stream wants, if any. All who want the same part get the same bytes. */
-  frameFor({ revision, items }: RevisionChanges, interest: Interest): Buffer | null {
-    let selection = '';
-    for (let index = 0; index < items.length; index++) if (interest.wants(items[index]!)) selection += `,${index}`;
-    if (selection === '') return null;
-    const cacheKey = revision + selection;
-    let frame = this.frames.get(cacheKey);
-    if (!frame) {
-      frame = changeFrame(
-        this.clusterId,
-        revision,
-        items.filter((item) => interest.wants(item)),
-      );
-      this.frames.set(cacheKey, frame);
-    }
-    return frame;
+  /** The present state. Release it once it is sent or given up. */
+  snapshot(interest: Interest): Snapshot {
+    const snapshot = new Snapshot(interest, this.config, this.registry, this.encoder);
+    this.snapshots.add(snapshot);
+    return snapshot;
   }
 
-  /** The present state. */
-  snapshot(interest: Interest, reason: SnapshotEvent['reason']): Backlog {
-    const snapshot = new Snapshot(interest, this.config, this.registry);
-    this.snapshots.add(snapshot);
-    const { clusterId, revision } = this;
-    const opening = `${eventStart('snapshot', clusterId, revision)}{"revision":"${revision}","reason":"${reason}",`;
-    return { parts: snapshot.slices(opening), indivisible: true, release: () => this.snapshots.delete(snapshot) };
+  release(snapshot: Snapshot): void {
+    this.snapshots.delete(snapshot);
   }
 
   /** The changes from a revision up to the present one; null if history cannot give them all. */
-  async fromHistory(interest: Interest, after: Zxid): Promise<Backlog | null> {
-    const { namespace, keyPrefixes: prefixes, services } = interest;
+  async fromHistory(interest: Interest, after: Zxid): Promise<RevisionChanges[] | null> {
+    const { namespace, keyRanges, layers, services } = interest;
     if (services === 'all' || services.length > 0) return null;
+    const prefixes = [...keyRanges.map(({ name }) => name), ...layers];
     try {
       const versions = await this.history.configChanges({ namespace, prefixes, after, upTo: this.revision });
-      return Array.isArray(versions) ? { parts: this.framesOf(versions, interest), indivisible: false } : null;
+      return Array.isArray(versions) ? byRevision(namespace, versions) : null;
     } catch (error) {
       if (!(error instanceof Problem)) this.logger.error('History could not resume a stream', (error as Error).stack);
       return null;
-    }
-  }
-
-  private *framesOf(versions: readonly ConfigVersionWithValue[], interest: Interest): Generator<Buffer> {
-    let items: Item[] = [];
-    for (const [index, version] of versions.entries()) {
-      if (interest.mayRead('config', version.key)) items.push(keyItem(interest.namespace, version.key, version));
-      if (items.length === 0 || versions[index + 1]?.revision === version.revision) continue;
-      yield changeFrame(this.clusterId, version.revision, items);
-      items = [];
     }
   }
 

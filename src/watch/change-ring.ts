@@ -52,6 +52,14 @@ export class ChangeRing {
     return low;
   }
 
+  /** The newest revision that passes the test, of those from this position on. */
+  findLast(from: number, passes: (changes: RevisionChanges) => boolean): RevisionChanges | undefined {
+    for (let position = this.end - 1; position >= Math.max(from, this.start); position--) {
+      if (passes(this.at(position)!)) return this.at(position);
+    }
+    return undefined;
+  }
+
   /** The tree has jumped to this revision. Every earlier position, the end included, falls behind `start`. */
   reset(revision: Zxid): void {
     this.start = this.end + 1;

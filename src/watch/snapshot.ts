@@ -1,8 +1,11 @@
-import type { ConfigChange, ConfigIndex, KeyState } from '../config/config-index.js';
+import { versionFor, type ConfigChange, type ConfigIndex, type KeyState } from '../config/config-index.js';
+import type { KeyRecord } from '../config/key-records.js';
+import { selects } from '../config/releases/audience.js';
 import type { RegistryIndex } from '../registry/registry-index.js';
-import { EVENT_END } from './frames.js';
-import type { Interest } from './interest.js';
-import { watchedKey } from './items.js';
+import type { EventEncoder } from './event-encoder.js';
+import type { Interest, KeyRange } from './interest.js';
+import { keyItem, keySubject } from './items.js';
+import type { WatchedKey } from './watch.schemas.js';
 
 const SLICE_CHARS = 64 * 1024;
 const SLICE_KEYS = 1000;
@@ -14,38 +17,42 @@ const SLICE_KEYS = 1000;
 export class Snapshot {
   /** The last key that was looked at; null once all were. */
   private cursor: string | null = '';
-  /** Keys ahead of the cursor that have changed since, as they were. */
+  /** Keys ahead of the cursor that have changed since, as they were for this client. */
   private readonly overwritten = new Map<string, KeyState | null>();
   private readonly services: [name: string, instances: Buffer[]][];
   private separator = '';
 
   constructor(
     private readonly interest: Interest,
-    private readonly config: Pick<ConfigIndex, 'entries' | 'state'>,
+    private readonly config: Pick<ConfigIndex, 'entries' | 'record' | 'state'>,
     registry: Pick<RegistryIndex, 'service' | 'services'>,
+    private readonly encoder: Pick<EventEncoder, 'presentKey' | 'earlierKey'>,
   ) {
-    const { namespace, services } = interest;
+    const { namespace, services, matches } = interest;
     const names = services === 'all' ? [...registry.services(namespace)].map(([name]) => name) : services;
     this.services = names
       .filter((name) => interest.mayRead('service', name))
-      .map((service) => [service, registry.service({ namespace, service }).json('fit')]);
+      .map((service) => [service, registry.service({ namespace, service }).json('fit', matches)]);
   }
 
-  changed({ namespace, key, before }: ConfigChange): void {
-    if (this.cursor === null || key <= this.cursor || namespace !== this.interest.namespace) return;
-    if (this.overwritten.has(key) || !this.interest.keyPrefixes.some((prefix) => key.startsWith(prefix))) return;
-    this.overwritten.set(key, before);
+  changed({ namespace, key, before, canaryBefore }: ConfigChange): void {
+    if (this.cursor === null || key <= this.cursor || this.overwritten.has(key)) return;
+    if (!this.interest.names(keySubject(namespace, key))) return;
+    const hadCanary = canaryBefore && selects(canaryBefore.audience, this.interest.client);
+    this.overwritten.set(key, hadCanary ? canaryBefore : before);
   }
 
-  /** `opening` ends inside the event's JSON object, after a comma. */
-  *slices(opening: string): Generator<string | Buffer> {
-    yield `${opening}"config":[`;
+  /** The members `config` and `services` of the event's JSON. An empty slice asks for a pause. */
+  *slices(): Generator<string | Buffer> {
+    const { interest } = this;
+    yield '"config":[';
     while (this.cursor !== null) {
       const text = this.nextKeys(this.cursor);
       if (text !== '' || this.cursor !== null) yield text;
     }
     for (const [key, state] of this.overwritten) {
-      if (state && this.interest.mayRead('config', key)) yield this.element(key, state);
+      if (!state || !interest.mayRead('config', key)) continue;
+      yield this.element(this.encoder.earlierKey(keyItem(interest.namespace, key, state), interest));
     }
     yield '],"services":[';
     for (const [index, [name, instances]] of this.services.entries()) {
@@ -53,17 +60,19 @@ export class Snapshot {
       yield* instances;
       yield ']}';
     }
-    yield `]}${EVENT_END}`;
+    yield ']';
   }
 
   private nextKeys(after: string): string {
-    const { namespace, keyPrefixes } = this.interest;
+    const { interest } = this;
+    const { namespace } = interest;
     let text = '';
     let seen = 0;
-    for (const prefix of keyPrefixes) {
-      for (const [key, record] of this.config.entries(namespace, prefix, after)) {
-        if (!this.overwritten.has(key) && this.interest.mayRead('config', key)) {
-          text += this.element(key, this.config.state({ namespace, key }, record));
+    for (const range of interest.keyRanges) {
+      for (const [key, record] of this.recordsIn(range, after)) {
+        if (!this.overwritten.has(key) && interest.mayRead('config', key)) {
+          const state = this.config.state({ namespace, key }, versionFor(record, interest.client));
+          text += this.element(this.encoder.presentKey(keyItem(namespace, key, state), interest));
         }
         this.cursor = key;
         if (++seen === SLICE_KEYS || text.length >= SLICE_CHARS) return text;
@@ -73,8 +82,15 @@ export class Snapshot {
     return text;
   }
 
-  private element(key: string, state: KeyState): string {
-    const text = this.separator + JSON.stringify(watchedKey(key, state));
+  private recordsIn({ name, exact }: KeyRange, after: string): Iterable<[key: string, record: KeyRecord]> {
+    const { namespace } = this.interest;
+    if (!exact) return this.config.entries(namespace, name, after);
+    const record = name > after && this.config.record({ namespace, key: name });
+    return record ? [[name, record]] : [];
+  }
+
+  private element(key: WatchedKey): string {
+    const text = this.separator + JSON.stringify(key);
     this.separator = ',';
     return text;
   }

@@ -1,10 +1,11 @@
-import type { ServerResponse } from 'node:http';
+import { Logger } from '@nestjs/common';
 import type { Zxid } from '#base';
 import { Problem } from '../core/problem.js';
-import type { Backlog, ChangeFeed } from './change-feed.js';
-import { endFrame, keepAliveFrame } from './frames.js';
+import type { ChangeFeed } from './change-feed.js';
+import { Cursor, type Step } from './cursor.js';
 import type { Interest } from './interest.js';
-import type { SnapshotEvent } from './watch.schemas.js';
+import { keySubject } from './items.js';
+import type { Notices, Outlet } from './outlets/outlet.js';
 
 /** A stream stops writing once this much waits for its socket. */
 const UNSENT_BYTES_MAX = 256 * 1024;
@@ -12,178 +13,141 @@ const STALL_MS_MAX = 30_000;
 /** How far one stream gets before the next has its turn. */
 const STEPS_PER_TURN = 2000;
 
-/** One client's events. It writes only in `pump`, never on the apply path, and asks for its turn through `wake`. */
+const logger = new Logger('watch');
+let streamsOpened = 0;
+
+/** One client's connection. It writes only in `pump`, never on the apply path, and asks for its turn through `wake`. */
 export class Stream {
-  /** The client has all that concerns it up to this revision, once the backlog is sent. */
-  private revision: Zxid = 0;
-  /** The next place to read in the ring. Null while nothing there concerns this stream. */
-  private position: number | null = null;
-  private backlog: Backlog | null = null;
-  /** The question to history whose answer the stream waits for. */
+  /** Tells it from this member's other streams. */
+  readonly serial = ++streamsOpened;
+  readonly openedAtMs = Date.now();
+  readonly account: string;
+  readonly cursor: Cursor;
+  /** What the cursor waits for. */
   private awaited: Promise<unknown> | null = null;
   private blockedSinceMs: number | null = null;
-  private notice = '';
-  private keepAliveDue = false;
+  private notices: Notices = {};
   private closed = false;
 
   constructor(
     readonly interest: Interest,
     /** Stays open on a member that has no quorum. */
     readonly stale: boolean,
-    private readonly response: ServerResponse,
-    private readonly feed: ChangeFeed,
+    readonly outlet: Outlet,
+    feed: ChangeFeed,
     private readonly wake: (stream: Stream) => void,
   ) {
-    response.on('drain', () => this.drained());
+    this.account = interest.caller.origin.actor;
+    this.cursor = new Cursor(interest, outlet, feed);
+    outlet.response.on('drain', () => this.drained());
   }
 
-  startOver(reason: SnapshotEvent['reason']): void {
-    if (this.closed) return;
-    if (this.backlog?.indivisible) return this.cut();
-    this.begin(this.feed.revision, this.feed.ring.end);
-    this.backlog = this.feed.snapshot(this.interest, reason);
+  /** Up to which revision the client has been sent the key's versions; null if it does not follow the key. */
+  progressOn(key: string): Zxid | null {
+    const { interest, cursor } = this;
+    const subject = keySubject(interest.namespace, key);
+    if (!interest.mayRead('config', key)) return null;
+    if (interest.hasInLayers(subject)) return cursor.settingsRevision;
+    return interest.names(subject) ? cursor.revision : null;
   }
 
-  resumeAfter(revision: Zxid): void {
-    const { feed } = this;
-    const position = feed.ring.positionAfter(revision);
-    if (position !== null) return this.begin(revision, position);
-    this.begin(feed.revision, feed.ring.end);
-    const question = feed.fromHistory(this.interest, revision).then((backlog) => {
-      if (this.awaited !== question) return;
-      if (!backlog) return this.startOver('too-old');
-      this.awaited = null;
-      this.backlog = backlog;
-      this.wake(this);
-    });
-    this.awaited = question;
-  }
-
-  /** Something at this place in the ring may concern the stream. */
   concern(position: number): void {
-    this.position ??= position;
+    this.cursor.concern(position);
     this.wake(this);
   }
 
   treeReplaced(): void {
-    if (this.backlog?.indivisible) this.cut();
-    else this.concern(this.feed.ring.start - 1);
+    if (this.cursor.midEvent) return this.cut();
+    this.cursor.treeReplaced();
+    this.wake(this);
   }
 
   accessChanged(): void {
     const { caller, permitted } = this.interest;
-    if (!caller.signedIn) this.end(new Problem('unauthenticated', 'The token or login is no longer valid'));
-    else if (!permitted) this.end(new Problem('forbidden', 'The account may no longer read what it watched'));
+    if (!caller.signedIn) return this.end(new Problem('unauthenticated', 'The token or login is no longer valid'));
+    if (!permitted) return this.end(new Problem('forbidden', 'The account may no longer read what it watched'));
+    if (this.cursor.midEvent) return this.cut();
     // The client may hold what it can no longer follow, or lack what it now may read.
-    else this.startOver('access-changed');
-  }
-
-  /** Sends a frame once all before it is sent. It replaces one that still waits. */
-  tell(frame: string): void {
-    this.notice = frame;
+    this.cursor.startOver('access-changed');
     this.wake(this);
   }
 
-  keepAlive(): void {
-    this.keepAliveDue = true;
+  /** Says it once all before it is sent. */
+  tell(notices: Notices): void {
+    Object.assign(this.notices, notices);
     this.wake(this);
   }
 
   dropIfStalled(nowMs: number): void {
-    if (this.blockedSinceMs !== null && (this.fellBehind || nowMs - this.blockedSinceMs > STALL_MS_MAX)) this.cut();
+    if (this.blockedSinceMs === null) return;
+    if (nowMs - this.blockedSinceMs > STALL_MS_MAX || (!this.closed && this.cursor.fellBehind)) this.cut();
   }
 
-  end(problem: Problem): void {
+  end(problem?: Problem): void {
     if (this.closed) return;
-    if (this.backlog?.indivisible || this.blockedSinceMs !== null) return this.cut();
+    if (this.cursor.midEvent || this.blockedSinceMs !== null) return this.cut();
     this.stop();
-    this.response.end(endFrame(problem));
+    this.outlet.close(this.cursor.revision, problem);
+    // The client has this long to take the rest.
+    this.blockedSinceMs = performance.now();
   }
 
   stop(): void {
     this.closed = true;
-    this.dropBacklog();
+    this.cursor.release();
   }
 
   /** Every `concern` that is due must have been raised before this is called. */
   pump(): void {
-    const { response } = this;
-    if (this.closed || this.blockedSinceMs !== null) return;
+    const { cursor, outlet } = this;
+    const { response } = outlet;
+    if (this.closed || this.awaited || this.blockedSinceMs !== null) return;
     response.cork();
-    let steps = 0;
-    let more = true;
-    while (more && steps++ < STEPS_PER_TURN && response.writableLength < UNSENT_BYTES_MAX) more = this.step();
+    let step: Step | null = 'more';
+    for (let steps = 0; step === 'more' && steps < STEPS_PER_TURN; steps++) {
+      if (response.writableLength >= UNSENT_BYTES_MAX || this.isSatisfied) break;
+      step = cursor.step();
+    }
+    if (step instanceof Promise) this.waitFor(step);
     // A token that has just expired made the steps skip events, and the client must not resume beyond them.
     if (!this.interest.caller.signedIn) return this.cut();
+    if (step === null) {
+      outlet.rest(cursor.revision, this.notices);
+      this.notices = {};
+    }
+    if (this.isSatisfied) return this.end();
     response.uncork();
     if (response.writableNeedDrain) this.blockedSinceMs = performance.now();
-    else if (more) this.wake(this);
+    else if (typeof step === 'string') this.wake(this);
   }
 
-  private get fellBehind(): boolean {
-    return this.position !== null && this.position < this.feed.ring.start;
+  private get isSatisfied(): boolean {
+    return this.outlet.satisfied && !this.cursor.midEvent;
   }
 
-  /** False if there is nothing more to do for now. */
-  private step(): boolean {
-    if (this.awaited) return false;
-    if (this.backlog) return this.sendPart(this.backlog);
-    if (this.fellBehind) {
-      this.resumeAfter(this.revision);
-      return true;
-    }
-    const changes = this.position === null ? undefined : this.feed.ring.at(this.position++);
-    if (!changes) return this.rest();
-    const frame = this.feed.frameFor(changes, this.interest);
-    if (frame) this.response.write(frame);
-    this.revision = changes.revision;
-    return true;
-  }
-
-  private sendPart({ parts }: Backlog): boolean {
-    const part = parts.next();
-    if (part.done) this.dropBacklog();
-    else if (part.value.length > 0) this.response.write(part.value);
-    else {
-      // A whole slice held nothing that the client may read, which is work enough for one turn.
-      this.wake(this);
-      return false;
-    }
-    return true;
-  }
-
-  private rest(): false {
-    this.position = null;
-    this.revision = this.feed.revision;
-    if (this.notice) this.response.write(this.notice);
-    if (this.keepAliveDue) this.response.write(keepAliveFrame(this.feed.clusterId, this.revision));
-    this.notice = '';
-    this.keepAliveDue = false;
-    return false;
-  }
-
-  private begin(revision: Zxid, position: number): void {
-    this.dropBacklog();
-    this.revision = revision;
-    this.position = position;
-    this.wake(this);
+  private waitFor(step: Promise<unknown>): void {
+    this.awaited = step.then(
+      () => {
+        this.awaited = null;
+        this.wake(this);
+      },
+      (error: Error) => {
+        if (error instanceof Problem) return this.end(error);
+        logger.error('A stream failed', error.stack);
+        this.end(new Problem('internal', "The stream failed; the member's log has the cause"));
+      },
+    );
   }
 
   private drained(): void {
     this.blockedSinceMs = null;
-    if (this.fellBehind) this.end(new Problem('throttled', 'The client reads too slowly; resume from its last event'));
-    else this.wake(this);
-  }
-
-  private dropBacklog(): void {
-    this.backlog?.release?.();
-    this.backlog = null;
-    this.awaited = null;
+    if (!this.cursor.fellBehind) return this.wake(this);
+    this.end(new Problem('throttled', 'The client reads too slowly; resume from its last event'));
   }
 
   /** A client discards an event that is cut short. */
   private cut(): void {
     this.stop();
-    this.response.destroy();
+    this.outlet.response.destroy();
   }
 }

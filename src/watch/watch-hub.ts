@@ -1,11 +1,12 @@
-import type { ServerResponse } from 'node:http';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { requireNamespace } from '../config/namespace-records.js';
 import { Problem } from '../core/problem.js';
 import { ZnodeStore } from '../core/znode-store.js';
 import { ChangeFeed } from './change-feed.js';
-import { quorumFrame, revisionIn } from './frames.js';
+import { revisionIn } from './frames.js';
 import type { Interest } from './interest.js';
+import type { Outlet } from './outlets/outlet.js';
 import { PrefixIndex } from './prefix-index.js';
 import { Stream } from './stream.js';
 
@@ -14,6 +15,9 @@ const STREAMS_MAX = 50_000;
 const TURN_MS = 5;
 const TICK_MS = 1000;
 const TICKS_PER_KEEP_ALIVE = 10;
+/** A client that polls still counts as watching between its requests, for this long. */
+const POLLER_MEMORY_MS = 60_000;
+const POLLERS_MAX = 5000;
 
 export interface Subscription {
   readonly interest: Interest;
@@ -25,6 +29,8 @@ export interface Subscription {
 @Injectable()
 export class WatchHub implements OnModuleDestroy {
   private readonly streams = new Set<Stream>();
+  /** The last poll of each named client and query. */
+  private readonly pollers = new LRUCache<string, Stream>({ max: POLLERS_MAX, ttl: POLLER_MEMORY_MS });
   private readonly bySubject = new PrefixIndex<Stream>();
   /** The groups that new changes concern, each with the first such change. A commit costs the same for any size. */
   private readonly concerned = new Map<ReadonlySet<Stream>, number>();
@@ -53,8 +59,34 @@ export class WatchHub implements OnModuleDestroy {
     });
   }
 
-  /** Throws unless `open` may follow. */
-  admit({ interest, stale, lastEventId = '' }: Subscription): void {
+  /** Throws, before anything is sent, if the stream cannot be served. */
+  open(subscription: Subscription, outlet: Outlet): void {
+    this.admit(subscription);
+    const { interest, stale, lastEventId } = subscription;
+    const stream = new Stream(interest, stale, outlet, this.feed, this.wake);
+    outlet.open(() => this.wake(stream));
+    const { method, socket } = outlet.response.req;
+    // The client may have left while the guard waited for the leader, and then there will be no `close` event.
+    if (method === 'HEAD' || socket.destroyed) return stream.end();
+    this.keep(stream);
+
+    const after = revisionIn(lastEventId ?? '', this.feed.clusterId);
+    if (after !== null && after <= this.feed.revision) stream.cursor.resumeAfter(after);
+    else stream.cursor.startOver(lastEventId ? 'unknown-id' : 'new');
+    stream.tell(stale && !this.quorum ? { quorum: false } : {});
+  }
+
+  /** The open streams, and the last polls of clients that are expected back. */
+  watchers(namespace: string): Stream[] {
+    return [...this.streams, ...this.pollers.values()].filter(({ interest }) => interest.namespace === namespace);
+  }
+
+  onModuleDestroy(): void {
+    clearInterval(this.timer);
+    for (const stream of this.streams) stream.end(new Problem('unavailable', 'This member is shutting down'));
+  }
+
+  private admit({ interest, stale, lastEventId = '' }: Subscription): void {
     interest.requireAccess();
     requireNamespace(this.store.tree, interest.namespace);
     if (this.streams.size >= STREAMS_MAX) {
@@ -65,27 +97,27 @@ export class WatchHub implements OnModuleDestroy {
     }
   }
 
-  open({ interest, stale, lastEventId }: Subscription, response: ServerResponse): void {
-    const stream = new Stream(interest, stale, response, this.feed, this.wake);
+  /** Until its answer is complete or its connection closes. */
+  private keep(stream: Stream): void {
+    const { subjects, caller, client } = stream.interest;
+    const { response, kind } = stream.outlet;
+    const { socket } = response.req;
+    const poller = kind === 'poll' && client.id && JSON.stringify([stream.account, client.id, subjects]);
+    if (poller) this.pollers.delete(poller);
     this.streams.add(stream);
-    for (const subject of interest.subjects) this.bySubject.add(subject, stream);
-    const stopFollowing = interest.caller.onAccessChange(() => stream.accessChanged());
-    response.req.socket.once('close', () => {
+    for (const subject of subjects) this.bySubject.add(subject, stream);
+    const stopFollowing = caller.onAccessChange(() => stream.accessChanged());
+    const forget = (): void => {
+      socket.off('close', forget);
+      response.off('finish', forget);
       stream.stop();
       stopFollowing();
       this.streams.delete(stream);
-      for (const subject of interest.subjects) this.bySubject.delete(subject, stream);
-    });
-
-    const after = revisionIn(lastEventId ?? '', this.feed.clusterId);
-    if (after !== null && after <= this.feed.revision) stream.resumeAfter(after);
-    else stream.startOver(lastEventId ? 'unknown-id' : 'new');
-    if (stale && !this.quorum) stream.tell(quorumFrame(false));
-  }
-
-  onModuleDestroy(): void {
-    clearInterval(this.timer);
-    for (const stream of this.streams) stream.end(new Problem('unavailable', 'This member is shutting down'));
+      for (const subject of subjects) this.bySubject.delete(subject, stream);
+      if (poller && response.writableEnded) this.pollers.set(poller, stream);
+    };
+    socket.on('close', forget);
+    response.on('finish', forget);
   }
 
   private readonly wake = (stream: Stream): void => {
@@ -114,10 +146,11 @@ export class WatchHub implements OnModuleDestroy {
 
   private tick(): void {
     const keepAlive = ++this.ticks % TICKS_PER_KEEP_ALIVE === 0;
+    if (keepAlive) this.pollers.purgeStale();
     const nowMs = performance.now();
     for (const stream of this.streams) {
       stream.dropIfStalled(nowMs);
-      if (keepAlive) stream.keepAlive();
+      if (keepAlive) stream.tell({ keepAlive: true });
     }
     if ((this.streams.size > 0 || !this.quorum) && !this.confirming) void this.checkQuorum();
   }
@@ -135,7 +168,7 @@ export class WatchHub implements OnModuleDestroy {
     if (present && !changed) return;
     const lost = new Problem('unavailable', 'This member has no quorum; resume on another');
     for (const stream of this.streams) {
-      if (stream.stale && changed) stream.tell(quorumFrame(present));
+      if (stream.stale && changed) stream.tell({ quorum: present });
       else if (!stream.stale && !present) stream.end(lost);
     }
   }

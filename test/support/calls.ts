@@ -13,6 +13,12 @@ export const publish = (
   value: string | Buffer,
 ): Promise<{ version: number; revision: string }> => ok(member, 'PUT', `/v1/config/default/${key}`, value);
 
+/** Sets the keys as one change, and deletes those that are null. With a rule, it starts a canary. */
+export function changeSet(member: Member, values: Record<string, string | null>, canary?: object) {
+  const edits = Object.entries(values).map(([key, text]) => (text === null ? { key, delete: true } : { key, text }));
+  return ok(member, 'POST', '/v1/config-changes/default', { edits, canary });
+}
+
 /** A registration that outlasts any test. */
 export const endpoint = (port: number, more = {}) => ({ address: '10.0.0.1', port, ttlMs: 600_000, ...more });
 

@@ -1,3 +1,4 @@
+import { afterEach } from '@jest/globals';
 import { get, type IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import { eventually } from './eventually.js';
@@ -18,7 +19,11 @@ export interface WatchOptions {
 }
 
 /** Opens `/v1/watch/<target>`, and rejects with the status and the problem if it is refused. It never reconnects. */
-export async function watch(member: Member, target: string, options: WatchOptions = {}): Promise<Watcher> {
+export async function watch(
+  member: Pick<Member, 'url' | 'adminToken'>,
+  target: string,
+  options: WatchOptions = {},
+): Promise<Watcher> {
   const { token = member.adminToken, lastEventId, paused = false } = options;
   const headers = { authorization: `Bearer ${token}`, ...(lastEventId && { 'last-event-id': lastEventId }) };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -26,6 +31,16 @@ export async function watch(member: Member, target: string, options: WatchOption
   });
   if (response.statusCode === 200) return new Watcher(response, paused);
   throw new Error(`${response.statusCode} ${Buffer.concat(await response.toArray())}`);
+}
+
+const followed: Watcher[] = [];
+afterEach(() => followed.splice(0).forEach((watcher) => watcher.close()));
+
+/** A stream that is closed after the test. */
+export async function follow(...args: Parameters<typeof watch>): Promise<Watcher> {
+  const watcher = await watch(...args);
+  followed.push(watcher);
+  return watcher;
 }
 
 export class Watcher {

@@ -95,6 +95,10 @@ export class Tree {
     return this.watches.onData();
   }
 
+  childWatchers(path: string): Client[] {
+    return this.watches.onChildren(path);
+  }
+
   /**
    * Applies one transaction as `Planner` wrote it (all that is left in `input`), firing watches. If `reply` is given
    * and it returns 0, the body of the reply to the client's request has been appended to it. For a session that was

@@ -101,11 +101,18 @@ export class Watches {
 
   *onData(): Iterable<[path: string, clients: Client[]]> {
     for (let slot = 0; slot < this.paths.end; slot++) {
-      const held = this.bySlot.get(slot);
-      if (held === undefined) continue;
-      const watches = (held instanceof Map ? [...held.values()] : [held]).filter(({ kinds }) => kinds & ON_DATA);
-      if (watches.length > 0) yield [this.paths.pathAt(slot)!, watches.map(({ watcher }) => watcher.client)];
+      if (this.bySlot.get(slot) === undefined) continue;
+      const clients = this.clientsAt(slot, ON_DATA);
+      if (clients.length > 0) yield [this.paths.pathAt(slot)!, clients];
     }
+  }
+
+  /** Those who would hear of a new child of `path`. */
+  onChildren(path: string): Client[] {
+    const above = this.paths.ancestors(path);
+    if (!isPublished(path)) above.push(this.paths.find('/'));
+    const direct = this.clientsAt(this.paths.find(path), ON_CHILDREN | WatchKind.Recursive);
+    return [...new Set(direct.concat(...above.map((slot) => this.clientsAt(slot, WatchKind.Recursive))))];
   }
 
   /** Tells those who watch `path` and whom `acl` and their grants let read it. */
@@ -128,6 +135,12 @@ export class Watches {
     const start = out.beginFrame();
     out.int(Xid.Event).long(zxid).int(0).int(type).int(STATE_CONNECTED).text(path);
     return out.endFrame(start).written();
+  }
+
+  private clientsAt(slot: Slot, kinds: number): Client[] {
+    const held = slot === NO_SLOT ? undefined : this.bySlot.get(slot);
+    const watches = held instanceof Map ? [...held.values()] : held ? [held] : [];
+    return watches.filter((watch) => watch.kinds & kinds).map(({ watcher }) => watcher.client);
   }
 
   private fireAt(slot: Slot, kinds: number, event: WatchEvent): void {

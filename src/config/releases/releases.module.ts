@@ -16,5 +16,6 @@ import { Releases } from './releases.js';
   imports: [ConfigModule],
   controllers: [ChangesController, CanariesController, ReleasesController, ProtectionController],
   providers: [Canaries, Copier, Differ, KeySearch, Protection, ReleaseReader, Releases],
+  exports: [Canaries],
 })
 export class ReleasesModule {}

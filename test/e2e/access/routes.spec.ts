@@ -39,7 +39,9 @@ const SIGNED_IN = [
   'GET /v1/permissions',
   'GET /v1/tokens',
   'GET /v1/watch/:namespace',
+  'GET /v1/watch/:namespace/poll',
   'POST /v1/auth/sign-out',
+  'POST /v1/config-reports/:namespace',
   'POST /v1/tokens',
   'PUT /v1/auth/password',
 ];

@@ -1,28 +1,20 @@
-import { afterEach, beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, expect, test } from '@jest/globals';
 import { CreateMode } from '#protocol';
-import { accountWith, endpoint, ok, publish } from '../../support/calls.js';
+import { accountWith, changeSet, endpoint, ok, publish } from '../../support/calls.js';
 import { clientOf } from '../../support/clients.js';
 import { Ensemble, eventually, type Member } from '../../support/ensemble.js';
-import { watch, type Watcher } from '../../support/watch-client.js';
+import { follow, watch, type Watcher } from '../../support/watch-client.js';
 import { requests } from '../../support/wire-client.js';
 
 const MIB = 1024 * 1024;
 
 let a: Member, b: Member;
 let quiet: Watcher;
-const open: Watcher[] = [];
 
 beforeAll(async () => {
   [a, b] = (await Ensemble.start({ voters: 1, observers: 1 })).members;
   quiet = await watch(b, 'default?config=quiet/');
 });
-
-afterEach(() => open.splice(0).forEach((watcher) => watcher.close()));
-
-async function follow(...args: Parameters<typeof watch>) {
-  open.push(await watch(...args));
-  return open.at(-1)!;
-}
 
 const keysIn = ({ data }: any) => data.config.map(({ key }) => key);
 
@@ -146,7 +138,13 @@ test('large values: a slow reader is dropped, a snapshot stays exact, and an old
   const fill = (letter: string) => Buffer.alloc(MIB, letter);
   const { id: oldId } = await (await follow(b, 'default?config=small/')).next();
   const missed = [await publish(a, 'small/key', 'one'), await ok(a, 'DELETE', '/v1/config/default/small/key')];
-  const slow = await follow(b, 'default?config=big/', { paused: true });
+  await publish(a, 'tried/level', 'stable');
+  const { id: triedId } = await (await follow(b, 'default?key=tried/level')).next();
+  const { canary } = await changeSet(a, { 'tried/level': 'canary' }, { labels: [{ ring: 'one' }] });
+  await publish(a, 'tried/level-two', 'x');
+  await ok(a, 'POST', `/v1/config-canaries/default/${canary}/widen`, { labels: [{ ring: 'two' }] });
+  const aborted = await ok(a, 'POST', `/v1/config-canaries/default/${canary}/abort`);
+  const slow = await follow(b, 'default?config=big/&client=slow', { paused: true });
   const keys = Array.from({ length: 16 }, (_, index) => `big/${index.toString(16)}`);
   for (const key of keys) await publish(a, key, fill('a'));
 
@@ -164,7 +162,11 @@ test('large values: a slow reader is dropped, a snapshot stays exact, and an old
   expect(changes.flatMap(keysIn)).toEqual(['big/f', 'big/e', 'big/g']);
   overtaken.close();
 
+  const holders = async () => (await ok(a, 'GET', '/v1/config-clients/default/big/f')).clients;
+  await eventually(async () => expect(await holders()).toMatchObject([{ client: 'slow', version: null }]));
   for (let count = 0; count < 32; count++) await publish(b, 'filler', fill('b'));
+  // It is dropped although it still reads nothing.
+  await eventually(async () => expect(await holders()).toEqual([]));
   slow.response.resume();
   await eventually(() => slow.closed);
   const received = slow.events.filter(({ name }) => name === 'change').flatMap(keysIn);
@@ -179,6 +181,15 @@ test('large values: a slow reader is dropped, a snapshot stays exact, and an old
     { ...missed[1], deleted: true },
     { ...live, value: 'again' },
   ]);
+  for (const [ring, versions] of Object.entries({ one: [2, 3, 4], two: [3, 4], three: [4] })) {
+    const target = `default?key=tried/level&application=tried&label=ring=${ring}`;
+    const client = await follow(b, target, { lastEventId: triedId });
+    await client.reach(aborted.revision);
+    expect(client.events.flatMap(({ data }) => data.config.map(({ version }) => version))).toEqual(versions);
+    expect(client.events.filter(({ data }) => data.application)).toMatchObject([
+      { data: { revision: aborted.revision, application: { settings: { level: 'stable', 'level-two': 'x' } } } },
+    ]);
+  }
   for (const target of ['default?config=small/&service=api', 'default?config=filler']) {
     const restarted = await follow(b, target, { lastEventId: oldId });
     expect(await restarted.next()).toMatchObject({ name: 'snapshot', data: { reason: 'too-old' } });
