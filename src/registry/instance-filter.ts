@@ -5,7 +5,7 @@ const CONDITIONS_MAX = 16;
 
 const Text = z.string().max(1024);
 
-const repeatable = (item: z.ZodString): z.ZodOptional<z.ZodType<string[]>> =>
+export const repeatable = (item: z.ZodString): z.ZodOptional<z.ZodType<string[]>> =>
   z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item).max(CONDITIONS_MAX)).optional();
 
 /** Query parameters. An instance must meet all that are given. */
