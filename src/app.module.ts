@@ -6,9 +6,11 @@ import { FormatsModule } from './config/formats/formats.module.js';
 import { LayersModule } from './config/layers/layers.module.js';
 import { ReleasesModule } from './config/releases/releases.module.js';
 import { CoreModule } from './core/core.module.js';
+import { DnsModule } from './dns/dns.module.js';
 import { JobsModule } from './jobs/jobs.module.js';
 import { AuditModule } from './history/api/audit.module.js';
 import { HistoryModule } from './history/history.module.js';
+import { PrometheusModule } from './prometheus/prometheus.module.js';
 import { RegistryModule } from './registry/registry.module.js';
 import { SecretsModule } from './secrets/secrets.module.js';
 import type { Settings } from './settings/settings.js';
@@ -39,6 +41,8 @@ export class AppModule {
         ReleasesModule,
         SecretsModule,
         RegistryModule,
+        PrometheusModule,
+        ...(settings.dns ? [DnsModule] : []),
         WatchModule,
         ClusterModule,
       ],

@@ -50,6 +50,6 @@ import { Throttle } from './sign-in/throttle.js';
     OidcSignIn,
     Throttle,
   ],
-  exports: [Accounts, Bootstrap, LocalCredential],
+  exports: [Accounts, Bootstrap, LocalCredential, ZooKeeperGatekeeper],
 })
 export class AuthModule {}

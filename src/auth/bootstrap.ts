@@ -142,7 +142,7 @@ export class Bootstrap implements OnModuleDestroy {
     const admin = { ...newAccount(FIRST_ADMINISTRATOR, 'local'), grants: [ADMINISTRATOR], passwordHash };
     this.admin.store(transaction, origin, admin);
     const anonymous = newAccount(ANONYMOUS, 'anonymous');
-    const description = 'ZooKeeper clients in trustedNetworks';
+    const description = 'ZooKeeper and DNS clients in trustedNetworks';
     this.admin.store(transaction, origin, { ...anonymous, grants: ANONYMOUS_GRANTS, description });
     if (adminToken === null) return;
     const token = { account: admin.name, tokenName: FIRST_TOKEN_NAME, scope: null, expiresAtMs: null };

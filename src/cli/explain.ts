@@ -6,9 +6,9 @@ const BUGS = new Set(['TypeError', 'RangeError', 'ReferenceError', 'SyntaxError'
 
 function explainSystemError({ code, syscall, address, port, hostname, path }: SystemError): string | null {
   if (syscall === 'getaddrinfo') return `Cannot listen on ${hostname}: the name does not resolve. Use an IP address.`;
-  if (syscall === 'listen') {
+  if (syscall === 'listen' || syscall === 'bind') {
     const failure = `Cannot listen on port ${port} of ${address}`;
-    const keys = 'clientPort, secureClientPort, httpPort or the server line';
+    const keys = 'clientPort, secureClientPort, httpPort, dnsPort or the server line';
     if (code === 'EADDRINUSE') return `${failure}: it is in use. Stop what holds it, or change it in ${keys}.`;
     if (code === 'EACCES') return `${failure}: permission denied. Choose a port above 1023 in ${keys}.`;
     if (code === 'EADDRNOTAVAIL') return `${failure}: this machine has no such address. Set one that it has.`;

@@ -110,6 +110,7 @@ export function idleKeyNotes(given: readonly string[], values: Values): string[]
     [/^ssl\.(?!quorum\.)/, !values.secureClientPort, 'secureClientPort'],
     [/^ssl\.quorum\./, !values.sslQuorum, 'sslQuorum=true'],
     [/^enforce\.auth\.schemes$/, !values['enforce.auth.enabled'], 'enforce.auth.enabled=true'],
+    [/^dns/, !values.dnsPort, 'dnsPort'],
     [/^oidc\./, !values['oidc.issuer'], 'oidc.issuer'],
   ];
   return groups.flatMap(([keys, idle, without]) => {

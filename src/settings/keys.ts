@@ -1,5 +1,19 @@
 import { z } from 'zod';
-import { boolean, byteCount, host, integer, list, networks, oneOf, path, port, text, url } from './value-types.js';
+import {
+  boolean,
+  byteCount,
+  dnsLabel,
+  domains,
+  host,
+  integer,
+  list,
+  networks,
+  oneOf,
+  path,
+  port,
+  text,
+  url,
+} from './value-types.js';
 
 export interface Key<Value = unknown> {
   readonly type: z.ZodType<Value, string | undefined>;
@@ -62,6 +76,14 @@ export const KEYS = {
   'https.keyFile': key(path.optional(), 'its PEM private key'),
   publicUrl: key(url('http', 'https').optional(), 'where browsers reach the HTTP port'),
 
+  // DNS
+  dnsPort: key(port.optional(), 'the port of DNS, which is off without one', COMMON),
+  dnsAddress: key(host.optional(), 'another address for DNS to bind to'),
+  dnsDomains: key(domains.default(['zabra', 'consul']), 'the domains that DNS answers for'),
+  dnsDatacenter: key(dnsLabel.default('dc1'), 'the datacenter that a DNS name may mention'),
+  dnsTtl: key(integer(0, 86_400).default(0), 'the seconds for which DNS answers may be cached'),
+  dnsRecordLimit: key(integer(0).default(0), 'instances in one DNS answer; 0 is as many as fit'),
+
   // Ensemble
   myid: key(integer(0).optional(), "this member's id, in place of the myid file"),
   clusterSecret: key(text.min(16, 'must have at least 16 characters').optional(), 'shared by all members', SECRET),
@@ -89,7 +111,7 @@ export const KEYS = {
   '4lw.commands.whitelist': key(list.default([]), 'four-letter words to allow besides srvr, or *'),
 
   // Who gets in
-  trustedNetworks: key(networks.optional(), 'networks whose ZooKeeper clients need no account', COMMON),
+  trustedNetworks: key(networks.optional(), 'networks whose ZooKeeper and DNS clients need no account', COMMON),
   adminToken: key(text.optional(), "the first administrator's token, when the cluster is created", SECRET),
   skipACL: key(boolean.default(false), 'do not check znode ACLs'),
   'DigestAuthenticationProvider.superDigest': key(

@@ -20,7 +20,7 @@ export async function readListeners(
   values: Values,
   self: Member | null,
   hasFile: boolean,
-): Promise<Pick<Settings, 'clientListeners' | 'http'>> {
+): Promise<Pick<Settings, 'clientListeners' | 'http' | 'dns'>> {
   const fallback = hasFile ? undefined : LOOPBACK;
   const plainHost = values.clientPortAddress ?? self?.client?.host;
   const clientListeners: Listener[] = [];
@@ -30,6 +30,10 @@ export async function readListeners(
     const host = bindable(values.secureClientPortAddress ?? fallback);
     clientListeners.push({ host, port: values.secureClientPort, tls: await readClientTls(values) });
   }
-  const httpHost = values.httpAddress ?? plainHost ?? clientListeners[0]?.host;
-  return { clientListeners, http: { host: bindable(httpHost), port: values.httpPort, tls: readHttpsTls(values) } };
+  const hostOf = (own: string | undefined): string => bindable(own ?? plainHost ?? clientListeners[0]?.host);
+  return {
+    clientListeners,
+    http: { host: hostOf(values.httpAddress), port: values.httpPort, tls: readHttpsTls(values) },
+    dns: values.dnsPort ? { host: hostOf(values.dnsAddress), port: values.dnsPort, tls: null } : null,
+  };
 }

@@ -42,6 +42,7 @@ export function planLocalMembers(settings: Settings, count: number): string[][] 
     ...clientListeners.map(({ port, tls }) => `${tls ? 'secureClientPort' : 'clientPort'}=${port + id - 1}`),
     `secretKeyFile=${settings.secretKeyFile}`,
     `httpPort=${values.httpPort + id - 1}`,
+    ...(values.dnsPort ? [`dnsPort=${values.dnsPort + id - 1}`] : []),
     ...lines,
   ]);
 }

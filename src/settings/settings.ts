@@ -44,6 +44,7 @@ export abstract class Settings {
   /** The allowed words, `srvr` always among them; `*` stands for all. */
   abstract readonly fourLetterWords: ReadonlySet<string>;
   abstract readonly http: Listener;
+  abstract readonly dns: Listener | null;
   /** Where browsers reach this cluster, with no trailing slash. Always set if `oidc` is. */
   abstract readonly publicUrl: string | null;
   /** CIDR ranges, each with its prefix length. */

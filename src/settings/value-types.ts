@@ -48,6 +48,18 @@ export const host = text
 
 export const list = z.string().transform((value) => value.split(/[\s,]+/).filter(Boolean));
 
+export const dnsLabel = text.toLowerCase().regex(/^[a-z\d-]{1,63}$/, 'must be one DNS label, such as dc1');
+
+// Short enough for any name that is made within it to be legal.
+const DOMAIN = /^(?=.{1,200}$)[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63})*$/;
+
+export const domains = list
+  .transform((items) => items.map((item) => item.toLowerCase().replace(/^\.|\.$/g, '')))
+  .refine(
+    (items) => items.length > 0 && items.every((item) => DOMAIN.test(item)),
+    'must list domains such as consul or services.example.com',
+  );
+
 export const url = (...protocols: string[]): z.ZodType<string, string> =>
   z.url({
     protocol: new RegExp(`^(${protocols.join('|')})$`),

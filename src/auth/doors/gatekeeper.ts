@@ -57,7 +57,7 @@ export class ZooKeeperGatekeeper implements Gatekeeper {
     this.record(UNKNOWN_ACTOR, address, 'It did not authenticate in time, and its address gives it no account');
   }
 
-  private isTrusted(address: string): boolean {
+  isTrusted(address: string): boolean {
     if (!ipaddr.isValid(address)) return false;
     const client = ipaddr.process(address);
     return this.trustedNetworks.some((network) => network[0].kind() === client.kind() && client.match(network));

@@ -30,6 +30,7 @@ export function describePlaces(members: readonly Settings[]): string {
     ['HTTP API', members.map(({ http }) => showAddress(http.host, http.port)).join()],
     ['ZooKeeper', addresses(false)],
     ['ZooKeeper TLS', addresses(true)],
+    ['DNS', members.flatMap(({ dns }) => (dns ? showAddress(dns.host, dns.port) : [])).join()],
     ['Data', members.map(({ dataDir }) => dirname(dataDir)).join('  ')],
   ];
   return rows
