@@ -14,6 +14,9 @@ export const headers = { authorization: `Bearer ${token}` };
 const portOf = (id, offset) => FIRST_PORT + id * 4 + offset;
 export const urlOf = (id) => `http://127.0.0.1:${portOf(id, 1)}`;
 
+const secretKeyFile = join(folder, 'secret.key');
+writeFileSync(secretKeyFile, randomBytes(32).toString('hex'));
+
 export function startMember(id) {
   const dataDir = join(folder, `${id}`);
   mkdirSync(dataDir, { recursive: true });
@@ -21,7 +24,7 @@ export function startMember(id) {
   const servers = [1, 2, 3].map((peer) => `server.${peer}=127.0.0.1:${portOf(peer, 2)}:${portOf(peer, 3)}`);
   const own = [`dataDir=${dataDir}`, `clientPort=${portOf(id, 0)}`, `httpPort=${portOf(id, 1)}`];
   writeFileSync(`${dataDir}.cfg`, [...own, 'clientPortAddress=127.0.0.1', ...servers].join('\n'));
-  const env = { ...process.env, ZABRA_ADMIN_TOKEN: token };
+  const env = { ...process.env, ZABRA_ADMIN_TOKEN: token, ZABRA_SECRET_KEY_FILE: secretKeyFile };
   const child = spawn(process.execPath, ['bin/zabra', 'serve', `${dataDir}.cfg`], {
     env,
     stdio: ['ignore', 'pipe', 'ignore'],
