@@ -19,20 +19,32 @@ const WRITERS: Record<MergedFormat, (settings: Value) => string> = {
 const mapOf = (members: Record<string, Value>): ValueMap => new Map(Object.entries(members));
 
 /**
- * One source a layer, highest first, with the values that won. Spring binds a list from one source only, which a source
- * for each key would split.
+ * Highest first, with the values that won. They go by layer, since Spring binds a list from one source only.
+ *
+ * A client asks once before it knows its profiles and once after, and keeps both answers. So a source's name holds the
+ * profiles, lest the first answer replace the second, and a conditional document keeps its condition, for the client
+ * to drop it from the first.
  */
-function propertySources(tree: SettingTree, { layers }: Layered, namespace: string, withOrigins: boolean): Value {
-  const sources = new Map(layers.toReversed().map(({ name }) => [name, new Map<string, Value>()]));
+function propertySources(
+  tree: SettingTree,
+  { layers, profiles }: Layered,
+  namespace: string,
+  withOrigins: boolean,
+): Value {
+  const byLayer = new Map(layers.toReversed().map(({ name }) => [name, new Map<string, ValueMap>()]));
   for (const { name, value, origin } of tree.flat()) {
     if (value instanceof Map) continue;
+    const { key, version, onProfile } = origin;
+    const layer = key.slice(0, key.indexOf('/'));
+    const sources = byLayer.get(layer)!;
+    const title = `zabra:${namespace}/${layer}/ for ${profiles.join()}${onProfile ? ` if ${onProfile}` : ''}`;
+    const isEarly = onProfile !== undefined && profiles.join() === 'default';
+    if (!sources.has(title))
+      sources.set(title, mapOf(isEarly ? { 'spring.config.activate.on-profile': onProfile } : {}));
     const plain = value === null || Array.isArray(value) ? '' : value;
-    const shown = withOrigins ? mapOf({ value: plain, origin: `${origin.key}, version ${origin.version}` }) : plain;
-    sources.get(origin.key.slice(0, origin.key.indexOf('/')))!.set(name, shown);
+    sources.get(title)!.set(name, withOrigins ? mapOf({ value: plain, origin: `${key}, version ${version}` }) : plain);
   }
-  return [...sources]
-    .filter(([, source]) => source.size > 0)
-    .map(([layer, source]) => mapOf({ name: `zabra:${namespace}/${layer}/`, source }));
+  return [...byLayer.values()].flatMap((sources) => Array.from(sources, ([name, source]) => mapOf({ name, source })));
 }
 
 /** For an environment, only its `propertySources`. */

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Problem } from '../../core/problem.js';
 import { formatByExtension } from '../formats.js';
 import { isStructured, type Content } from '../formats/documents.js';
+import { joinName } from '../formats/names.js';
 import { parseDocuments } from '../formats/parse.js';
 import { textOf, type Value, type ValueMap } from '../formats/value.js';
 import { flatten } from '../formats/write.js';
@@ -26,14 +27,31 @@ export interface Layered {
   readonly layers: readonly Layer[];
 }
 
-function isActive(document: ValueMap, key: string, profiles: readonly string[]): boolean {
-  const springs = new Map([...document].filter(([name]) => name.startsWith('spring')));
-  const expressions = [...flatten(springs)]
-    .flatMap(([name, value]) => (ON_PROFILE.test(name) ? textOf(value).split(',') : []))
-    .filter((expression) => expression.trim() !== '');
-  const matches = expressions.map((expression) =>
-    matchesProfiles(expression, profiles.length ? profiles : ['default']),
-  );
+/** Moves the document's profile expressions to `found`, and leaves out the maps that held only those. */
+function withoutConditions(map: ValueMap, found: string[], parent?: string): ValueMap {
+  const kept: ValueMap = new Map();
+  for (const [step, value] of map) {
+    const name = joinName(parent, step);
+    if (value instanceof Map && value.size > 0 && name.startsWith('spring')) {
+      const members = withoutConditions(value, found, name);
+      if (members.size > 0) kept.set(step, members);
+    } else if (ON_PROFILE.test(name)) {
+      for (const list of flatten(value).values())
+        found.push(
+          ...textOf(list)
+            .split(',')
+            .filter((text) => text.trim()),
+        );
+    } else {
+      kept.set(step, value);
+    }
+  }
+  return kept;
+}
+
+function isActive(expressions: string[], key: string, profiles: readonly string[]): boolean {
+  const active = profiles.length > 0 ? profiles : ['default'];
+  const matches = expressions.map((expression) => matchesProfiles(expression, active));
   if (matches.includes(undefined)) {
     throw new Problem('unprocessable', `"${key}" has a malformed expression in spring.config.activate.on-profile`, {
       key,
@@ -48,17 +66,27 @@ function settingNameOf({ key, format }: LayerKey): string {
   return isStructured(format) && formatByExtension(key) === format ? name.slice(0, name.lastIndexOf('.')) : name;
 }
 
+function mergeDocument(
+  tree: SettingTree,
+  document: ValueMap,
+  { key, version, format }: LayerKey,
+  profiles: readonly string[],
+): void {
+  const expressions: string[] = [];
+  const settings = withoutConditions(document, expressions);
+  if (!isActive(expressions, key, profiles)) return;
+  const origin = { key, version, onProfile: expressions.join() || undefined };
+  tree.merge(settings, { origin, group: document, nests: format !== 'properties' });
+}
+
 function mergeLayer(tree: SettingTree, { keys }: Layer, profiles: readonly string[]): void {
   const singles: [LayerKey, Value][] = [];
   for (const origin of keys) {
     // A key store that was published with no format is `text`, and no setting.
     if (origin.format === 'text' && !isUtf8(origin.value)) continue;
     for (const document of parseDocuments(origin)) {
-      if (!(document instanceof Map)) {
-        if (document !== null) singles.push([origin, document]);
-      } else if (isActive(document, origin.key, profiles)) {
-        tree.merge(document, { origin, group: document, nests: origin.format !== 'properties' });
-      }
+      if (document instanceof Map) mergeDocument(tree, document, origin, profiles);
+      else if (document !== null) singles.push([origin, document]);
     }
   }
   for (const [origin, value] of singles)

@@ -4,6 +4,8 @@ import type { Scalar, Value, ValueMap } from '../formats/value.js';
 export interface Origin {
   readonly key: string;
   readonly version: number;
+  /** The profile expressions of the key's document, if it has any. */
+  readonly onProfile?: string | undefined;
 }
 
 export interface Source {

@@ -34,7 +34,7 @@ describe('values', () => {
     ['numbers.yml', 'a: 000\nb: 0123\nc: no\nd: 1.10\n', 'application/x-www-form-urlencoded'],
     ['long.json', '[127525757991925097, -9007199254740993, "A201911040002000001"]', 'application/json'],
     ['marked.properties', '\ufeffdir=C:\\new\r\nname=x\r\n', 'text/plain; charset=utf-16'],
-    ['latin1.properties', Buffer.from('name=caf\xe9', 'latin1'), 'multipart/form-data'],
+    ['latin1.txt', Buffer.from('name=caf\xe9', 'latin1'), 'multipart/form-data'],
     ['every-byte', Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)), 'not a type'],
     ['empty', '', 'application/json'],
   ])(

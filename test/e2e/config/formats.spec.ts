@@ -231,9 +231,9 @@ describe('layers', () => {
       const { json, text } = await spring('orders/eu,prod/release(_)1');
       expect(json).toMatchObject({ name: 'orders', profiles: ['eu', 'prod'], label: 'release/1', state: null });
       expect(json.propertySources).toMatchObject([
-        { name: 'zabra:default/orders,prod/', source: { 'db.url': 'prod' } },
-        { name: 'zabra:default/orders/', source: { 'hosts[0]': 'c', link: '${db.url}/${HOME}' } },
-        { name: 'zabra:default/application,prod/', source: { 'db.pool': '2' } },
+        { name: 'zabra:default/orders,prod/ for eu,prod', source: { 'db.url': 'prod' } },
+        { name: 'zabra:default/orders/ for eu,prod', source: { 'hosts[0]': 'c', link: '${db.url}/${HOME}' } },
+        { name: 'zabra:default/application,prod/ for eu,prod', source: { 'db.pool': '2' } },
       ]);
       expect(text).toContain('9007199254740993');
       const accept = 'application/vnd.spring-cloud.config-server.v2+json';

@@ -1,14 +1,14 @@
 import { afterAll } from '@jest/globals';
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
 /** Filled by test/full/install.d/spring.sh. */
 const CACHE = fileURLToPath(new URL('../../../.cache/spring', import.meta.url));
-const JARS = join(CACHE, 'lib', '*');
+const LIB = join(CACHE, 'lib');
 const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 
 const running = new Set<SpringApplication>();
@@ -17,11 +17,26 @@ afterAll(() => Promise.all([...running].map((application) => application.stop())
 // Each has a folder of its own, so that no component scan finds another.
 const classesOf = (name: string) => join(CACHE, 'classes', name);
 
+/** Beside Zookeeper Discovery, the Config client's jar leaves Zookeeper Config with no connection. */
+function jarsFor(properties: Record<string, unknown>): string[] {
+  const usesConfigServer = `${properties['spring.config.import']}`.startsWith('configserver:');
+  return readdirSync(LIB)
+    .filter((jar) => usesConfigServer || !jar.startsWith('spring-cloud-config-client'))
+    .map((jar) => join(LIB, jar));
+}
+
 /** Compiles `<name>.java` from this folder. */
 export async function compile(name: string): Promise<void> {
   if (!existsSync(CACHE)) throw new Error('Spring is not installed: run test/full/install.sh');
   const source = fileURLToPath(new URL(`${name}.java`, import.meta.url));
-  const options = [...QUICK_START.map((flag) => `-J${flag}`), '-proc:none', '-cp', JARS, '-d', classesOf(name)];
+  const options = [
+    ...QUICK_START.map((flag) => `-J${flag}`),
+    '-proc:none',
+    '-cp',
+    join(LIB, '*'),
+    '-d',
+    classesOf(name),
+  ];
   await promisify(execFile)('javac', [...options, source]);
 }
 
@@ -35,7 +50,7 @@ export class SpringApplication {
     const all = { 'spring.main.web-application-type': 'none', 'spring.main.banner-mode': 'off', ...properties };
     this.java = spawn('java', [
       ...[...QUICK_START, '-Dfile.encoding=UTF-8', '-Dstdout.encoding=UTF-8'],
-      ...['-cp', [classesOf(name), JARS].join(delimiter), `shop.${name}`],
+      ...['-cp', [classesOf(name), ...jarsFor(properties)].join(delimiter), `shop.${name}`],
       ...Object.entries(all).map(([key, value]) => `--${key}=${value}`),
     ]);
     for (const stream of [this.java.stdout!, this.java.stderr!]) {

@@ -28,8 +28,8 @@ test('a Spring Boot application gets its layers through Spring Cloud Config', as
       'spring.config.activate.on-profile: prod',
       'shop.greeting: 你好 ${shop.db.user}',
       '---',
-      'spring.config.activate.on-profile: dev',
-      'shop.greeting: never',
+      'spring.config.activate.on-profile: "!prod"',
+      'shop.db.debug: never in prod',
     ].join('\r\n'),
     'orders,prod/db.properties': 'shop.db.user=orders\nshop.db.url=loses\n',
     'orders,prod/shop.db.url': 'jdbc:postgresql://db/orders',
@@ -65,7 +65,6 @@ test('and through Spring Cloud Zookeeper Config, which refreshes it live', async
     'spring.config.import': `zookeeper:${member.address}`,
     'spring.cloud.zookeeper.config.root': '/zabra/namespaces/default/config',
     'spring.cloud.zookeeper.discovery.enabled': false,
-    'spring.cloud.config.enabled': false,
   });
   const settles = (settings: object) => eventually(() => expect(application.last('settings')).toEqual(settings));
   const first = { greeting: 'hello', accountId: '9007199254740993', hosts: ['a', 'b'], db: { url: 'jdbc:h2:mem' } };
