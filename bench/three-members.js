@@ -6,7 +6,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-const FIRST_PORT = 19_400;
+const FIRST_PORT = Number(process.env.BENCH_FIRST_PORT ?? 19_400);
 
 export const folder = mkdtempSync(join(tmpdir(), 'zabra-bench-'));
 export const token = randomBytes(24).toString('hex');
@@ -27,11 +27,13 @@ export function startMember(id) {
   const env = { ...process.env, ZABRA_ADMIN_TOKEN: token, ZABRA_SECRET_KEY_FILE: secretKeyFile };
   const child = spawn(process.execPath, ['bin/zabra', 'serve', `${dataDir}.cfg`], {
     env,
-    stdio: ['ignore', 'pipe', 'ignore'],
+    stdio: ['ignore', 'pipe', 'pipe'],
   });
+  let log = '';
+  child.stderr.on('data', (text) => (log = (log + text).slice(-2000)));
   const ready = new Promise((resolve, reject) => {
     child.stdout.on('data', (text) => text.includes('Zabra is ready') && resolve());
-    child.on('exit', () => reject(new Error(`Member ${id} stopped`)));
+    child.on('close', () => reject(new Error(`Member ${id} stopped:\n${log}`)));
   });
   return { id, child, ready };
 }

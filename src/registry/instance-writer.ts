@@ -21,7 +21,7 @@ export function carriesOn(
   { persistent, session, ttlMs = DEFAULT_TTL_MS }: Registration,
   actor: string,
 ): node is ReadableNode {
-  if (node?.instance?.source !== 'http') return false;
+  if (!node?.instance || node.instance.source !== 'http') return false;
   if (persistent) return node.session === undefined;
   if (node.session?.owner !== actor) return false;
   return session ? node.session.id === Number(session) : !node.sharesSession && node.session.timeoutMs === ttlMs;

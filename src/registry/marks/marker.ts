@@ -48,9 +48,9 @@ export class Marker {
     const { address, port } = announced;
     const previous = readMarkRecord(transaction, place.path);
     const hasStayed = previous !== undefined && isSameEndpoint(previous, announced);
-    const { drained, weight } = readOverride(transaction, place, announced) ?? {};
+    const { drained, weight = null } = readOverride(transaction, place, announced) ?? {};
     const { failing } = verdict ?? (hasStayed ? previous.marks : {});
-    const isMarked = drained || weight != null || failing !== undefined;
+    const isMarked = drained || weight !== null || failing !== undefined;
     if (previous && !(hasStayed && isMarked)) this.forget(transaction, place);
     if (!isMarked) return own;
     const marks = { drained, weight: weight ?? undefined, failing };
