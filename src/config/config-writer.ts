@@ -4,7 +4,7 @@ import type { Zxid } from '#base';
 import type { Transaction, TreeView } from '#tree';
 import type { Caller } from '../auth/index.js';
 import { Problem } from '../core/problem.js';
-import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
+import { ZnodeStore, type Command, type Committed, type Origin } from '../core/znode-store.js';
 import { ConfigIndex } from './config-index.js';
 import { VALUE_BYTES_MAX, type Outcome } from './config.schemas.js';
 import {
@@ -21,6 +21,7 @@ import {
 import { formatByExtension } from './formats.js';
 import { requireOnKeys } from './key-access.js';
 import { requireKeyName } from './key-names.js';
+import { isLarge, LargeChanges } from './large-changes.js';
 import { isProtected } from './namespace-records.js';
 import { Planner } from './planner.js';
 import { ReleaseDesk, requireFuture, type Hold } from './releases/release-desk.js';
@@ -96,6 +97,7 @@ function outcomeOf(proposal: Proposal, made: Verdict, revision: Zxid): Outcome {
 @Injectable()
 export class ConfigWriter {
   private readonly commit: Command<Submission, Verdict>;
+  private readonly largeChanges = new LargeChanges();
 
   constructor(
     private readonly store: ZnodeStore,
@@ -180,8 +182,14 @@ export class ConfigWriter {
       const request = JSON.stringify([proposal.namespace, content, options.canary, draft, atMs]);
       origin = { ...origin, requestDigest: hash('sha256', request, 'base64url') };
     }
-    const { result, revision } = await this.commit(submission, origin);
+    const { result, revision } = await (isLarge(proposal) ? this.queue(submission, origin) : this.commit(submission, origin));
     return outcomeOf(proposal, result, revision);
+  }
+
+  private async queue(submission: Submission, origin: Origin): Promise<Committed<Verdict>> {
+    // Without a quorum all fail here together, and not one after another.
+    await this.store.confirm();
+    return this.largeChanges.send(() => this.commit(submission, origin));
   }
 
   private async rehearse(submission: Submission): Promise<Outcome> {

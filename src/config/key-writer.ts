@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Transaction, TreeView } from '#tree';
 import { Problem } from '../core/problem.js';
 import type { Origin } from '../core/znode-store.js';
-import { AuditRecorder } from '../history/audit-recorder.js';
+import { AuditRecorder, type ConfigVersionDraft } from '../history/audit-recorder.js';
 import { recordSecrecy } from '../secrets/secrecy.js';
 import { requireCondition } from './conditions.js';
 import { outdated, type EditsProposal, type PreparedEdit } from './edits.js';
@@ -62,11 +62,12 @@ export class KeyWriter {
 
   write(transaction: Transaction, origin: Origin, versions: readonly NextVersion[], detail?: string): void {
     // Deletions go first, because they may free a name.
-    for (const next of versions) if (next.value === null) this.writeOne(transaction, origin, next, detail);
-    for (const next of versions) if (next.value !== null) this.writeOne(transaction, origin, next, detail);
+    const ordered = versions.toSorted((a, b) => Number(a.value !== null) - Number(b.value !== null));
+    const drafts = ordered.map((next) => this.writeOne(transaction, origin, next, detail));
+    this.recorder.recordConfigVersions(transaction, origin, drafts);
   }
 
-  private writeOne(transaction: Transaction, origin: Origin, next: NextVersion, detail: string | undefined): void {
+  private writeOne(transaction: Transaction, origin: Origin, next: NextVersion, detail?: string): ConfigVersionDraft {
     const { ref, version, value, live, format, description, size, secret, audience } = next;
     const record: VersionRecord = {
       layout: 1,
@@ -84,7 +85,7 @@ export class KeyWriter {
     if (!live && version > 1) removeTombstone(transaction, ref);
     if (value === null) buryKey(transaction, ref, record, live!);
     else writeKey(transaction, ref, record, value, live);
-    this.recorder.recordConfigVersion(transaction, origin, {
+    return {
       action: value === null ? 'config.delete' : audience ? 'config.canary' : 'config.publish',
       namespace: ref.namespace,
       key: ref.key,
@@ -96,6 +97,6 @@ export class KeyWriter {
       description,
       sealed: value === null ? undefined : secret,
       audience,
-    });
+    };
   }
 }

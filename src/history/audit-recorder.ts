@@ -18,7 +18,7 @@ import {
   type TimelineEvent,
   type ValueSeal,
 } from './records.js';
-import { auditHead, timelineHead } from './tree-state.js';
+import { auditHead, timelineHead, type Link } from './tree-state.js';
 
 /** Of a larger value that is no config version, an entry keeps only the size and the digest. */
 export const ENTRY_VALUE_BYTES_MAX = 64 * 1024;
@@ -63,15 +63,19 @@ export class AuditRecorder {
   /** Throws `throttled` while the database is far behind, unless the cluster acts by itself. */
   record(transaction: Transaction, origin: Origin, draft: AuditDraft): void {
     const bytesMax = draft.digestsOnly ? 0 : ENTRY_VALUE_BYTES_MAX;
-    this.append(transaction, origin, draft, sealInline(draft.before, bytesMax), sealInline(draft.after, bytesMax));
+    const [before, after] = [sealInline(draft.before, bytesMax), sealInline(draft.after, bytesMax)];
+    auditHead.write(transaction, this.append(transaction, auditHead.read(transaction), origin, draft, before, after));
   }
 
-  /** Records a config version together with its audit entry. Call it after the value is put at `valuePath`. */
-  recordConfigVersion(transaction: Transaction, origin: Origin, draft: ConfigVersionDraft): void {
-    const { action, namespace, key, detail, valuePath, ...facts } = draft;
-    const target = { kind: 'config', namespace, name: key } as const;
-    const after = valuePath === null ? undefined : sealNode(transaction, valuePath);
-    this.append(transaction, origin, { action, target, detail }, undefined, after, facts);
+  /** Records config versions together with their audit entries. Call it after each value is put at its `valuePath`. */
+  recordConfigVersions(transaction: Transaction, origin: Origin, drafts: readonly ConfigVersionDraft[]): void {
+    let head = auditHead.read(transaction);
+    for (const { action, namespace, key, detail, valuePath, ...facts } of drafts) {
+      const target = { kind: 'config', namespace, name: key } as const;
+      const after = valuePath === null ? undefined : sealNode(transaction, valuePath);
+      head = this.append(transaction, head, origin, { action, target, detail }, undefined, after, facts);
+    }
+    auditHead.write(transaction, head);
   }
 
   recordInstanceEvent(transaction: Transaction, { actor, door }: Origin, event: InstanceEvent): void {
@@ -82,18 +86,19 @@ export class AuditRecorder {
     transaction.note(TIMELINE_TOPIC, JSON.stringify(record));
   }
 
+  /** Returns the chain's new head, for the caller to store. */
   private append(
     transaction: Transaction,
+    head: Link,
     { actor, token, door, address, reason }: Origin,
     { action, outcome = 'done', target, detail, count }: AuditDraft,
     before?: Sealed,
     after?: Sealed,
     config?: ConfigFacts,
-  ): void {
+  ): Link {
     if (door !== 'system' && this.feed.isBehind) {
       throw new Problem('throttled', 'the audit history is behind, so audited changes are refused until it catches up');
     }
-    const head = auditHead.read(transaction);
     const sequence = head.sequence + 1;
     const body = JSON.stringify({
       format: 1,
@@ -115,8 +120,8 @@ export class AuditRecorder {
       after: after?.seal,
       config,
     } satisfies AuditBody);
-    auditHead.write(transaction, { sequence, hash: hashOf(body) });
     transaction.note(AUDIT_TOPIC, encodeAuditNote(body, { before: before?.carried, after: after?.carried }));
+    return { sequence, hash: hashOf(body) };
   }
 }
 

@@ -8,11 +8,13 @@ import { SYSTEM_ORIGIN, type Origin } from '../../core/znode-store.js';
 import { AuditRecorder } from '../../history/audit-recorder.js';
 import { JobDesk, type NextRun } from '../../jobs/job-desk.js';
 import { addJobs, removeJob, type Job } from '../../jobs/job.js';
-import type { Proposal } from '../edits.js';
+import type { PreparedEdit, Proposal } from '../edits.js';
 import { auditTargetOf, mayOnKeys } from '../key-access.js';
+import { isLarge } from '../large-changes.js';
 import { isProtected } from '../namespace-records.js';
 import { Planner, type Plan } from '../planner.js';
 import { basisOf, requireBases } from './bases.js';
+import type { CanaryRule } from './canaries.schemas.js';
 import { RELEASE_KIND } from './job-kind.js';
 import {
   readProposal,
@@ -20,12 +22,15 @@ import {
   requireRelease,
   saveProposal,
   saveRelease,
+  saveRule,
   type ReleaseRecord,
 } from './release-records.js';
 import type { ReleasePath, ReleaseStatus } from './releases.schemas.js';
 
 const OPEN_PER_NAMESPACE_MAX = 100;
 const DAYS_AHEAD_MAX = 366;
+/** After a large release the next that is due waits this long, so that the leader does not plan many in one turn. */
+const LARGE_RELEASE_GAP_MS = 100;
 const JOB_GROUP = 'releases';
 /** The verb under which each is audited. */
 const ENDINGS = { published: 'publish', failed: 'fail', rejected: 'reject', cancelled: 'cancel' } as const;
@@ -34,6 +39,13 @@ const ENDINGS = { published: 'publish', failed: 'fail', rejected: 'reject', canc
 export interface Hold {
   readonly needsApproval: boolean;
   readonly atMs: number | null;
+}
+
+/** What is undefined stays as it is. */
+export interface Amendment {
+  readonly edits: readonly PreparedEdit[] | undefined;
+  readonly canary: CanaryRule | null | undefined;
+  readonly atMs: number | null | undefined;
 }
 
 export function requireFuture(atMs: number, nowMs: number): void {
@@ -55,6 +67,8 @@ function requireAuthorStanding(tree: TreeView, { author, operation, namespace, k
 /** The life of drafts and scheduled releases, on the leader. A step returns the status that it leads to. */
 @Injectable()
 export class ReleaseDesk {
+  private restUntilMs = 0;
+
   constructor(
     private readonly planner: Planner,
     private readonly recorder: AuditRecorder,
@@ -89,17 +103,16 @@ export class ReleaseDesk {
     this.save(transaction, release);
   }
 
-  edit(
-    transaction: Transaction,
-    before: ReleaseRecord,
-    proposal: Proposal,
-    atMs: number | null,
-    origin: Origin,
-  ): ReleaseStatus {
+  edit(transaction: Transaction, before: ReleaseRecord, amendment: Amendment, origin: Origin): ReleaseStatus {
+    const held = readProposal(transaction, before);
+    if (!('edits' in held)) throw new Problem('conflict', `${held.operation} cannot be edited; cancel it instead`);
+    if (typeof amendment.atMs === 'number') requireFuture(amendment.atMs, transaction.timeMs);
+    const { edits, canary = held.canary, atMs = before.atMs } = amendment;
+    const proposal = { ...(edits ? { namespace: held.namespace, edits } : held), canary: canary ?? undefined };
     const release: ReleaseRecord = {
       ...before,
       edition: before.edition + 1,
-      ...basisOf(transaction, this.planner, proposal, before),
+      ...(edits && basisOf(transaction, this.planner, proposal, before)),
       author: { ...authorOf(origin), reason: origin.reason ?? before.author.reason },
       persons: [...new Set([...before.persons, ...personsBehind(transaction, origin)])],
       atMs,
@@ -107,7 +120,8 @@ export class ReleaseDesk {
     };
     requireBases(transaction, this.planner, release, proposal);
     this.planner.plan(transaction, proposal);
-    saveProposal(transaction, release, proposal);
+    if (edits) saveProposal(transaction, release, proposal);
+    else saveRule(transaction, release, proposal.canary);
     const voided = before.approval ? `It voids the approval by ${before.approval.by}` : undefined;
     this.record(transaction, origin, 'edit', release, voided);
     return this.advance(transaction, release, origin);
@@ -144,7 +158,10 @@ export class ReleaseDesk {
   }
 
   private due(transaction: Transaction, { payload, dueAtMs }: Job<ReleasePath>): NextRun<ReleasePath> | null {
-    if (transaction.timeMs < dueAtMs!) return { payload, dueAtMs };
+    const { timeMs } = transaction;
+    if (timeMs < dueAtMs!) return { payload, dueAtMs };
+    if (timeMs < this.restUntilMs) return { payload, dueAtMs: this.restUntilMs };
+    if (isLarge(readProposal(transaction, payload))) this.restUntilMs = timeMs + LARGE_RELEASE_GAP_MS;
     this.advance(transaction, requireRelease(transaction, payload), SYSTEM_ORIGIN);
     return null;
   }

@@ -12,7 +12,7 @@ import { pageOf } from '../paging.js';
 import {
   findRelease,
   heldProposal,
-  heldValue,
+  readProposal,
   releaseIds,
   requireRelease,
   type ReleaseRecord,
@@ -79,11 +79,11 @@ export class ReleaseReader {
     requireOnKeys(caller, 'config:read', path.namespace, release.keys);
     const held = heldProposal(tree, path);
     if (!held || !('edits' in held)) return { ...summarize(release), input: held?.input };
-    const edits = held.edits.map(({ key, deletes, format, description = null, size, secret }, index) => {
+    const edits = held.edits.map(({ key, span, format, description = null, size, secret }, index) => {
       const ref = { namespace: path.namespace, key };
       const wasSecret = isSecret(tree, ref);
       const versions = { baseVersion: release.bases[index] as number, latestVersion: latestVersion(tree, ref) };
-      return { key, ...versions, delete: deletes, format, description, size, secret: secret ?? wasSecret, wasSecret };
+      return { key, ...versions, delete: span === null, format, description, size, secret: secret ?? wasSecret, wasSecret };
     });
     return { ...summarize(release), edits, canary: held.canary, via: held.via };
   }
@@ -92,12 +92,12 @@ export class ReleaseReader {
   value({ namespace, id }: ReleasePath, key: string): ProposedValue {
     const { tree } = this.store;
     const release = requireRelease(tree, { namespace, id });
-    const held = heldProposal(tree, release);
-    if (!held) throw new Problem('gone', `The release ${id} has ended, and its values are no longer kept`);
+    if (release.ending) throw new Problem('gone', `The release ${id} has ended, and its values are no longer kept`);
+    const held = readProposal(tree, release);
     const index = release.keys.indexOf(key);
     const edit = 'edits' in held ? held.edits[index] : undefined;
     if (!edit) throw new Problem('not-found', `The release ${id} does not edit "${key}"`);
-    const [ref, value] = [{ namespace, key }, heldValue(tree, release, index)];
+    const [ref, value] = [{ namespace, key }, edit.value];
     const facts = { baseVersion: release.bases[index] as number, format: edit.format };
     if (!value || edit.sealed || !isSecret(tree, ref)) return { ...facts, value, secret: edit.sealed === true };
     // The key was marked after this was drafted.

@@ -3,6 +3,7 @@ import { Problem } from '../../core/problem.js';
 import type { Origin } from '../../core/znode-store.js';
 import { readStored, removeSubtree, writeStored } from '../../jobs/stored.js';
 import type { EditsProposal, OperationProposal, PreparedEdit, Proposal } from '../edits.js';
+import type { CanaryRule } from './canaries.schemas.js';
 import type { ReleaseStatus } from './releases.schemas.js';
 
 const RELEASES = `${PRIVATE_ROOT}/config-releases`;
@@ -41,7 +42,10 @@ export interface Ending {
   readonly cause: string | null;
 }
 
-export type HeldEdit = Omit<PreparedEdit, 'value'> & { readonly deletes: boolean };
+export interface HeldEdit extends Omit<PreparedEdit, 'value'> {
+  /** Where its value lies in the one node that holds all the values; null for a deletion. */
+  readonly span: readonly [start: number, end: number] | null;
+}
 
 /** A proposal with no values. */
 export type HeldProposal = OperationProposal | (Omit<EditsProposal, 'edits'> & { readonly edits: readonly HeldEdit[] });
@@ -53,6 +57,7 @@ const shelfPath = (namespace: string, shelf: Shelf): string => `${RELEASES}/${na
 const pathOf = ({ namespace, id }: ReleaseRef, shelf: Shelf): string =>
   `${shelfPath(namespace, shelf)}/${encodeURIComponent(id)}`;
 const proposalPath = (ref: ReleaseRef): string => `${pathOf(ref, 'open')}/proposal`;
+const valuesPath = (ref: ReleaseRef): string => `${pathOf(ref, 'open')}/values`;
 
 export const releaseIds = (tree: TreeView, namespace: string, shelf: Shelf): string[] =>
   tree.children(shelfPath(namespace, shelf));
@@ -81,25 +86,28 @@ export const removeReleases = (transaction: Transaction, namespace: string): voi
   removeSubtree(transaction, `${RELEASES}/${namespace}`);
 
 export function saveProposal(transaction: Transaction, ref: ReleaseRef, proposal: Proposal): void {
-  const path = proposalPath(ref);
-  removeSubtree(transaction, path);
-  if (!('edits' in proposal)) return writeStored(transaction, path, proposal);
-  const edits = proposal.edits.map(({ value, ...edit }) => ({ ...edit, deletes: value === null }));
-  writeStored<HeldProposal>(transaction, path, { ...proposal, edits });
-  proposal.edits.forEach(({ value }, index) => value && transaction.put(`${path}/${index}`, value));
+  if (!('edits' in proposal)) return writeStored(transaction, proposalPath(ref), proposal);
+  let end = 0;
+  const edits = proposal.edits.map(({ value, ...edit }) =>
+    Object.assign(edit, { span: value && ([end, (end += value.length)] as const) }),
+  );
+  writeStored<HeldProposal>(transaction, proposalPath(ref), { ...proposal, edits });
+  transaction.put(valuesPath(ref), Buffer.concat(proposal.edits.flatMap(({ value }) => value ?? [])));
 }
+
+/** For a change of the canary's rule alone, which leaves the values where they are. */
+export const saveRule = (transaction: Transaction, ref: ReleaseRef, canary: CanaryRule | undefined): void =>
+  writeStored(transaction, proposalPath(ref), { ...heldProposal(transaction, ref), canary });
 
 /** Undefined once the release has ended. */
 export const heldProposal = (tree: TreeView, ref: ReleaseRef): HeldProposal | undefined =>
   readStored(tree, proposalPath(ref));
 
-/** Null for a deletion. */
-export const heldValue = (tree: TreeView, ref: ReleaseRef, index: number): Buffer | null =>
-  tree.get(`${proposalPath(ref)}/${index}`)?.data ?? null;
-
 /** For an open release. */
 export function readProposal(tree: TreeView, ref: ReleaseRef): Proposal {
   const held = heldProposal(tree, ref)!;
   if (!('edits' in held)) return held;
-  return { ...held, edits: held.edits.map((edit, index) => Object.assign(edit, { value: heldValue(tree, ref, index) })) };
+  const { data } = tree.get(valuesPath(ref))!;
+  const edits = held.edits.map((edit) => Object.assign(edit, { value: edit.span && data.subarray(...edit.span) }));
+  return { ...held, edits };
 }

@@ -1,29 +1,21 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import type { Transaction, TreeView } from '#tree';
+import type { TreeView } from '#tree';
 import type { Caller, Permission } from '../../auth/index.js';
 import { Problem } from '../../core/problem.js';
-import { ZnodeStore, type Command, type Origin } from '../../core/znode-store.js';
+import { ZnodeStore, type Command } from '../../core/znode-store.js';
 import { AttemptRecorder } from '../../history/attempt-recorder.js';
 import { ConfigWriter, digestibleEdits } from '../config-writer.js';
 import type { PreparedEdit } from '../edits.js';
 import { auditTargetOf, requireOnKeys } from '../key-access.js';
-import type { CanaryRule } from './canaries.schemas.js';
 import { editOf } from './key-edits.js';
-import { ReleaseDesk, requireFuture } from './release-desk.js';
-import { readProposal, requireRelease, type ReleaseRecord } from './release-records.js';
+import { ReleaseDesk, type Amendment } from './release-desk.js';
+import { requireRelease, type ReleaseRecord } from './release-records.js';
 import type { ReleaseEdit, ReleasePath, ReleaseStatus } from './releases.schemas.js';
 
 /** Permissions are checked on one edition's keys, so every command names that edition. */
 interface EditionRef extends ReleasePath {
   readonly edition: number;
-}
-
-/** What is left out stays as it is. */
-interface Revision extends EditionRef {
-  readonly edits: readonly PreparedEdit[] | undefined;
-  readonly canary: CanaryRule | null | undefined;
-  readonly at: string | null | undefined;
 }
 
 type Withdrawal = EditionRef & { readonly status: 'rejected' | 'cancelled' };
@@ -41,17 +33,19 @@ function requireOpen(tree: TreeView, ref: EditionRef): ReleaseRecord {
 /** What people do to drafts and scheduled releases. */
 @Injectable()
 export class Releases {
-  private readonly revise: Command<Revision, ReleaseStatus>;
+  private readonly revise: Command<EditionRef & Amendment, ReleaseStatus>;
   private readonly consent: Command<EditionRef, ReleaseStatus>;
   private readonly withdraw: Command<Withdrawal, ReleaseStatus>;
 
   constructor(
     private readonly store: ZnodeStore,
-    private readonly desk: ReleaseDesk,
+    desk: ReleaseDesk,
     private readonly writer: ConfigWriter,
     private readonly attempts: AttemptRecorder,
   ) {
-    this.revise = store.command('release.edit', this.planEdit.bind(this));
+    this.revise = store.command('release.edit', (transaction, amendment, origin) =>
+      desk.edit(transaction, requireOpen(transaction, amendment), amendment, origin),
+    );
     this.consent = store.command('release.approve', (transaction, ref, origin) =>
       desk.approve(transaction, requireOpen(transaction, ref), origin),
     );
@@ -63,9 +57,10 @@ export class Releases {
   async edit(path: ReleasePath, { edition, edits, canary, at }: ReleaseEdit, caller: Caller): Promise<void> {
     this.authorize(path, 'config:write', caller, edition);
     const send = async (prepared?: readonly PreparedEdit[]): Promise<void> => {
-      const revision = { ...path, edition, edits: prepared, canary, at };
-      const requestDigest = hash('sha256', JSON.stringify({ ...revision, edits: prepared && digestibleEdits(prepared) }));
-      this.requireNoFailure(path, (await this.revise(revision, { ...caller.origin, requestDigest })).result);
+      const amendment = { ...path, edition, edits: prepared, canary, atMs: typeof at === 'string' ? Date.parse(at) : at };
+      const requestDigest = hash('sha256', JSON.stringify({ ...amendment, edits: prepared && digestibleEdits(prepared) }));
+      const { result } = await this.revise(amendment, { ...caller.origin, requestDigest });
+      this.requireNoFailure(path, result);
     };
     await (edits ? this.writer.withPrepared(path.namespace, edits.map(editOf), caller, send) : send());
   }
@@ -102,19 +97,5 @@ export class Releases {
     if (status !== 'failed') return;
     const { cause } = requireRelease(this.store.tree, path).ending!;
     throw new Problem('conflict', `The release ${path.id} has failed, and nothing was changed. ${cause}`);
-  }
-
-  private planEdit(transaction: Transaction, revision: Revision, origin: Origin): ReleaseStatus {
-    const { edits, canary, at } = revision;
-    const release = requireOpen(transaction, revision);
-    const before = readProposal(transaction, release);
-    if (!('edits' in before)) throw new Problem('conflict', `${before.operation} cannot be edited; cancel it instead`);
-    const atMs = at === undefined ? release.atMs : at === null ? null : Date.parse(at);
-    if (at) requireFuture(atMs!, transaction.timeMs);
-    const proposal = {
-      ...(edits ? { namespace: before.namespace, edits } : before),
-      canary: canary === undefined ? before.canary : (canary ?? undefined),
-    };
-    return this.desk.edit(transaction, release, proposal, atMs, origin);
   }
 }

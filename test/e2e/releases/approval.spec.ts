@@ -87,11 +87,13 @@ describe('in a protected namespace', () => {
   test('a draft whose base has moved fails whole, unless its author has rebased it', async () => {
     const space = await protectedSpace('moved', { a: 'old' });
     const [stale, rebased] = [await space.change({ b: 'x', a: 'x' }), await space.change({ a: 'y' })];
+    const unversioned = await space.ok('PUT', '/a', 'x', { headers: { 'if-match': '*' } });
     await space.as(approver).approve((await space.put('a', 'first')).release);
     const refusal = await space.as(approver).refusal('POST', `releases/${stale.release}/approve`, { edition: 1 });
     expect(refusal).toMatch(/^409 .*"a" was at version 1, and is now at version 2/);
     expect([await statusOf(space, stale.release), ...(await space.readAll('a', 'b'))]).toEqual(['failed', '2:first', null]);
 
+    expect(await space.refusal('PATCH', `releases/${unversioned.release}`, { edition: 1 })).toMatch(/^409 .*has moved/);
     const route = `releases/${rebased.release}`;
     expect(await space.refusal('PATCH', route, { edition: 1, edits: editsOf({ a: 'z' }) })).toMatch(/^409 .*has moved/);
     await space.ok('PATCH', route, { edition: 1, edits: [{ key: 'a', text: 'z', ifVersion: 2 }] });
@@ -115,6 +117,8 @@ describe('in a protected namespace', () => {
       ['POST', 'changes', { edits: editsOf({ k: 'x' }) }],
       ['POST', 'changes', { edits: editsOf({ k: 'x' }), canary: { percent: 100 } }],
       ['POST', 'changes', { edits: [{ key: 'k', text: 'x', secret: true }] }],
+      ['PUT', 'secrecy/k'],
+      ['PUT', 'schemas/j.json', '{"type": "number"}'],
       ['POST', 'rollback/k?version=1'],
       ['POST', `changes/${revision}/rollback`],
       ['POST', 'restore/gone'],
@@ -187,6 +191,28 @@ test('a namespace holds 100 open releases, and remembers the last 100 that ended
   const second = await space.ok('GET', `releases?after=${first.next}`);
   const kept = drafts.slice(1).map(({ release }) => release);
   expect([...first.releases, ...second.releases].map(({ id }) => id)).toEqual(kept.sort().reverse());
+});
+
+test('a draft keeps empty values, deletions and a canary apart until it is approved', async () => {
+  const space = await Space.create(member, 'kept', { a: 'old', b: 'old' });
+  const { release } = await space.change({ empty: '', a: null, last: '订单' }, {}, '?draft');
+  await space.as(approver).approve(release);
+  expect(await space.readAll('empty', 'a', 'last')).toEqual(['1:', null, '1:订单']);
+
+  const tried = await space.change({ b: 'new' }, {}, '?draft');
+  await space.ok('PATCH', `releases/${tried.release}`, { edition: 1, canary: { percent: 5 } });
+  const { ending } = await space.as(approver).approve(tried.release, 2);
+  expect((await space.ok('GET', `canaries/${ending.revision}`)).rule.percent).toBe(5);
+  expect(await space.readAll('b', 'b?version=2')).toEqual(['1:old', '2:new']);
+});
+
+test('large releases that are due together all happen', async () => {
+  const space = await Space.create(member, 'together');
+  const at = inSeconds(2);
+  const valuesIn = (folder) => Object.fromEntries(Array.from({ length: 101 }, (_, i) => [`${folder}/${i}`, 'x']));
+  await Promise.all(['a', 'b', 'c'].map((folder) => space.change(valuesIn(folder), {}, `?at=${at}`)));
+  await eventually(async () => (await space.ok('GET', 'releases?status=published')).releases.length === 3);
+  expect((await space.ok('GET', '?limit=1000')).keys).toHaveLength(303);
 });
 
 test('a scheduled release happens at its time, unless something has changed meanwhile', async () => {
