@@ -11,7 +11,7 @@ async function time(request) {
   const [startMs, startMicros] = [performance.now(), cpuMicros(children.serve)];
   let [wallMs, pauseMicros] = [null, 0];
   const done = request().finally(() => (wallMs = performance.now() - startMs));
-  for (let last = startMicros; wallMs === null; ) {
+  for (let last = startMicros; wallMs === null;) {
     await api('GET', '/healthz');
     const now = cpuMicros(children.serve);
     [pauseMicros, last] = [Math.max(pauseMicros, now - last), now];

@@ -39,10 +39,7 @@ export interface ConfigChange extends KeyRef {
   readonly after: KeyState;
 }
 
-const stateOf = (
-  { version, revision, format, secret, audience }: VersionRecord,
-  value: Buffer | null,
-): KeyState => ({
+const stateOf = ({ version, revision, format, secret, audience }: VersionRecord, value: Buffer | null): KeyState => ({
   version,
   revision,
   format,

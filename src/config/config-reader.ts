@@ -29,7 +29,20 @@ export function summarizeVersion(row: ConfigVersion): VersionSummary {
   const { version, revision, timeMs, actor, reason, deleted, description, size, secret, erased } = row;
   const [time, format] = [new Date(timeMs).toISOString(), row.format as ConfigFormat];
   const canary = row.audience?.id;
-  return { version, revision: String(revision), time, actor, reason, deleted, format, description, size, secret, erased, canary };
+  return {
+    version,
+    revision: String(revision),
+    time,
+    actor,
+    reason,
+    deleted,
+    format,
+    description,
+    size,
+    secret,
+    erased,
+    canary,
+  };
 }
 
 /** Reads this member's copy; the route decides whether to confirm it first. */

@@ -152,22 +152,24 @@ export class ConfigWriter {
   }
 
   private async prepare(namespace: string, edits: readonly Edit[], caller: Caller): Promise<PreparedEdit[]> {
-    const prepared = edits.map(({ key, value, format, description, secret, source, match, noneMatch }): PreparedEdit => {
-      const stated = value === null ? undefined : (format ?? formatByExtension(key));
-      return {
-        key,
-        value,
-        format: stated ?? this.index.record({ namespace, key })?.format ?? 'text',
-        inheritsFormat: !stated,
-        size: value?.length ?? 0,
-        description,
-        secret,
-        source,
-        match,
-        noneMatch,
-        facts: {},
-      };
-    });
+    const prepared = edits.map(
+      ({ key, value, format, description, secret, source, match, noneMatch }): PreparedEdit => {
+        const stated = value === null ? undefined : (format ?? formatByExtension(key));
+        return {
+          key,
+          value,
+          format: stated ?? this.index.record({ namespace, key })?.format ?? 'text',
+          inheritsFormat: !stated,
+          size: value?.length ?? 0,
+          description,
+          secret,
+          source,
+          match,
+          noneMatch,
+          facts: {},
+        };
+      },
+    );
     for (const preparer of this.planner.preparers) await preparer.prepare(namespace, prepared, caller);
     return prepared;
   }
@@ -182,7 +184,9 @@ export class ConfigWriter {
       const request = JSON.stringify([proposal.namespace, content, options.canary, draft, atMs]);
       origin = { ...origin, requestDigest: hash('sha256', request, 'base64url') };
     }
-    const { result, revision } = await (isLarge(proposal) ? this.queue(submission, origin) : this.commit(submission, origin));
+    const { result, revision } = await (isLarge(proposal)
+      ? this.queue(submission, origin)
+      : this.commit(submission, origin));
     return outcomeOf(proposal, result, revision);
   }
 
@@ -197,7 +201,12 @@ export class ConfigWriter {
     const { tree, revision } = this.store;
     const needsApproval = holdOf(tree, submission, Date.now())?.needsApproval ?? false;
     const { versions } = this.planner.plan(tree, submission.proposal);
-    return { ...outcomeOf(submission.proposal, versions, revision), status: 'checked', canary: undefined, needsApproval };
+    return {
+      ...outcomeOf(submission.proposal, versions, revision),
+      status: 'checked',
+      canary: undefined,
+      needsApproval,
+    };
   }
 
   private decide(transaction: Transaction, submission: Submission, origin: Origin): Verdict {

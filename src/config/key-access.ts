@@ -11,7 +11,12 @@ export const mayOnKeys = (
   holder.may(permission, { namespace }) ||
   (keys.length > 0 && keys.every((name) => holder.may(permission, { namespace, name })));
 
-export function requireOnKeys(caller: Caller, permission: Permission, namespace: string, keys: readonly string[]): void {
+export function requireOnKeys(
+  caller: Caller,
+  permission: Permission,
+  namespace: string,
+  keys: readonly string[],
+): void {
   // The leader checks each requirement again, so one is better than many.
   const asksForAll = keys.length === 0 || (keys.length > 1 && caller.may(permission, { namespace }));
   if (asksForAll) caller.require(permission, { namespace });

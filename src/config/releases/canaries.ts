@@ -15,14 +15,7 @@ import { KeyWriter } from '../key-writer.js';
 import { requireNamespace } from '../namespace-records.js';
 import { pageOf } from '../paging.js';
 import { CanaryRule, type Canary, type CanaryList, type CanaryPath } from './canaries.schemas.js';
-import {
-  canaryEntry,
-  canaryIds,
-  findCanary,
-  removeCanary,
-  saveCanary,
-  type CanaryRecord,
-} from './canary-records.js';
+import { canaryEntry, canaryIds, findCanary, removeCanary, saveCanary, type CanaryRecord } from './canary-records.js';
 
 interface Step {
   readonly id: string;

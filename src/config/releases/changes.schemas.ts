@@ -9,7 +9,11 @@ import { CanaryRule } from './canaries.schemas.js';
 export const CHANGE_BODY_BYTES_MAX = CHANGE_BYTES_MAX * 1.5;
 
 const Namespace = NamespacePath.shape.namespace;
-const IfVersion = z.int().min(0).optional().describe('Only if this is the live version; 0 for a key that does not exist');
+const IfVersion = z
+  .int()
+  .min(0)
+  .optional()
+  .describe('Only if this is the live version; 0 for a key that does not exist');
 
 /** Counts before it looks inside, so that a huge list is refused quickly. */
 const listOf = <Item extends z.ZodType>(item: Item): z.ZodPreprocess<z.ZodArray<Item>> =>

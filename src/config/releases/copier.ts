@@ -100,7 +100,10 @@ export class Copier {
     const query = { namespace, prefixes: [''], after: revision - 1, upTo: revision };
     const found = revision > this.store.revision ? [] : await this.history.configChanges(query);
     if (typeof found === 'string') {
-      throw new Problem('gone', `History may no longer hold all of revision ${revision}; roll its keys back one by one`);
+      throw new Problem(
+        'gone',
+        `History may no longer hold all of revision ${revision}; roll its keys back one by one`,
+      );
     }
     if (found.length === 0) throw new Problem('not-found', `Revision ${revision} changed no key in "${namespace}"`);
     return found;

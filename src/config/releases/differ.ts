@@ -28,7 +28,10 @@ interface Side {
 
 const factsOf = ({ version, format, value }: Side): Diff['from'] => value && { version, format };
 const isText = ({ format, value }: Side): boolean => !value || (format !== 'binary' && isUtf8(value));
-const patchSideOf = ({ name, value }: Side): PatchSide => ({ name: value ? name : '/dev/null', value: value ?? NO_BYTES });
+const patchSideOf = ({ name, value }: Side): PatchSide => ({
+  name: value ? name : '/dev/null',
+  value: value ?? NO_BYTES,
+});
 
 /** Compares two values in a worker. Unless asked to, it neither opens secrets nor says whether they are the same. */
 @Injectable()
@@ -54,7 +57,12 @@ export class Differ {
     return this.between(before, await this.side(ref, to ?? latestVersion(tree, ref)), query, caller);
   }
 
-  async ofProposal(ref: KeyRef, { baseVersion, ...proposed }: ProposedValue, query: ProposalDiffQuery, caller: Caller): Promise<Diff> {
+  async ofProposal(
+    ref: KeyRef,
+    { baseVersion, ...proposed }: ProposedValue,
+    query: ProposalDiffQuery,
+    caller: Caller,
+  ): Promise<Diff> {
     const after = { ...proposed, ref, name: `${ref.namespace}/${ref.key}@draft`, version: null };
     return this.between(await this.side(ref, baseVersion), after, query, caller);
   }
@@ -68,7 +76,10 @@ export class Differ {
 
   private revealed(side: Side, caller: Caller): Side {
     const { ref, version, value, secret } = side;
-    return { ...side, value: value && this.secrets.reveal(caller, ref, { version: version ?? undefined, value, secret }) };
+    return {
+      ...side,
+      value: value && this.secrets.reveal(caller, ref, { version: version ?? undefined, value, secret }),
+    };
   }
 
   private async between(before: Side, after: Side, { secrets }: ProposalDiffQuery, caller: Caller): Promise<Diff> {
@@ -78,7 +89,10 @@ export class Differ {
     const texts = [patchSideOf(from), patchSideOf(to)] as const;
     if (texts[0].value.equals(texts[1].value)) return { ...sides, patch: '' };
     if (!isText(from) || !isText(to)) return { ...sides, patch: null, omitted: 'binary' };
-    const patch = await this.pool.run('patchBetween', texts, { subject: `Comparing "${to.ref.key}"`, deadlineMs: DEADLINE_MS });
+    const patch = await this.pool.run('patchBetween', texts, {
+      subject: `Comparing "${to.ref.key}"`,
+      deadlineMs: DEADLINE_MS,
+    });
     return patch === null ? { ...sides, patch, omitted: 'too-different' } : { ...sides, patch };
   }
 }

@@ -19,7 +19,10 @@ function placeIn(text: string, match: RegExpExecArray): { line: number; excerpt:
   let line = 1;
   for (let at = 0; at < index; at++) if (text.charCodeAt(at) === 0x0a) line++;
   const lines = /\r\n?|\n/;
-  const before = text.slice(Math.max(0, index - EXCERPT_REACH), index).split(lines).at(-1)!;
+  const before = text
+    .slice(Math.max(0, index - EXCERPT_REACH), index)
+    .split(lines)
+    .at(-1)!;
   const end = index + match[0].length;
   const after = text.slice(end, end + EXCERPT_REACH).split(lines)[0]!;
   return { line, excerpt: before + match[0] + after };
@@ -53,7 +56,8 @@ export class KeySearch {
     const pattern = new RegExp(query.text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
     const entriesAfter = (after?: string): Iterable<Entry> => this.index.entries(namespace, query.prefix, after);
     const { items, next } = await pageOf(entriesAfter, query, (key, record) => {
-      if (record.secret || record.format === 'binary' || !caller.may('config:read', { namespace, name: key })) return null;
+      if (record.secret || record.format === 'binary' || !caller.may('config:read', { namespace, name: key }))
+        return null;
       const text = readValue(tree, { namespace, key }, record).toString();
       const match = pattern.exec(text);
       return match && { key, version: record.version, ...placeIn(text, match) };

@@ -74,7 +74,11 @@ export class ReleaseDesk {
     private readonly recorder: AuditRecorder,
     jobs: JobDesk,
   ) {
-    jobs.define<ReleasePath, null>(RELEASE_KIND, { outcome: z.null(), prepare: () => null, settle: this.due.bind(this) });
+    jobs.define<ReleasePath, null>(RELEASE_KIND, {
+      outcome: z.null(),
+      prepare: () => null,
+      settle: this.due.bind(this),
+    });
   }
 
   /** Keeps a proposal that has been checked, as the release whose id is this transaction's revision. */

@@ -83,7 +83,16 @@ export class ReleaseReader {
       const ref = { namespace: path.namespace, key };
       const wasSecret = isSecret(tree, ref);
       const versions = { baseVersion: release.bases[index] as number, latestVersion: latestVersion(tree, ref) };
-      return { key, ...versions, delete: span === null, format, description, size, secret: secret ?? wasSecret, wasSecret };
+      return {
+        key,
+        ...versions,
+        delete: span === null,
+        format,
+        description,
+        size,
+        secret: secret ?? wasSecret,
+        wasSecret,
+      };
     });
     return { ...summarize(release), edits, canary: held.canary, via: held.via };
   }

@@ -84,7 +84,12 @@ export class ReleasesController {
   @ApiOkResponse({ standardSchema: Diff })
   diff({ params, query, caller }: KeyRequest): Promise<Diff> {
     const key = params['*'];
-    return this.differ.ofProposal({ namespace: params.namespace, key }, this.reader.value(params, key), validate(ProposalDiffQuery, query), caller);
+    return this.differ.ofProposal(
+      { namespace: params.namespace, key },
+      this.reader.value(params, key),
+      validate(ProposalDiffQuery, query),
+      caller,
+    );
   }
 
   @Patch(':id')

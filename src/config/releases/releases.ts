@@ -57,8 +57,17 @@ export class Releases {
   async edit(path: ReleasePath, { edition, edits, canary, at }: ReleaseEdit, caller: Caller): Promise<void> {
     this.authorize(path, 'config:write', caller, edition);
     const send = async (prepared?: readonly PreparedEdit[]): Promise<void> => {
-      const amendment = { ...path, edition, edits: prepared, canary, atMs: typeof at === 'string' ? Date.parse(at) : at };
-      const requestDigest = hash('sha256', JSON.stringify({ ...amendment, edits: prepared && digestibleEdits(prepared) }));
+      const amendment = {
+        ...path,
+        edition,
+        edits: prepared,
+        canary,
+        atMs: typeof at === 'string' ? Date.parse(at) : at,
+      };
+      const requestDigest = hash(
+        'sha256',
+        JSON.stringify({ ...amendment, edits: prepared && digestibleEdits(prepared) }),
+      );
       const { result } = await this.revise(amendment, { ...caller.origin, requestDigest });
       this.requireNoFailure(path, result);
     };

@@ -26,7 +26,9 @@ describe('in a protected namespace', () => {
     const { status, json, headers } = await space.as(editor).call('PUT', '/k?reason=tuning', 'new\n');
     expect([status, json.status, json.version, headers.get('etag')]).toEqual([202, 'draft', undefined, null]);
     const route = `releases/${json.release}`;
-    expect(await space.as(editor).refusal('POST', `${route}/approve`, { edition: 1 })).toMatch(/^403 "editor" had a hand/);
+    expect(await space.as(editor).refusal('POST', `${route}/approve`, { edition: 1 })).toMatch(
+      /^403 "editor" had a hand/,
+    );
     expect(await space.read('k')).toBe('1:old\n');
 
     const review = space.as(approver);
@@ -36,14 +38,19 @@ describe('in a protected namespace', () => {
     expect((await review.ok('GET', route)).edits).toMatchObject([{ key: 'k', baseVersion: 1, size: 4 }]);
     expect((await review.ok('GET', `${route}/diff/k`)).patch).toContain('-old\n+new\n');
     expect((await review.call('GET', `${route}/values/k`)).text).toBe('new\n');
-    const approve = () => review.ok('POST', `${route}/approve`, { edition: 1 }, { headers: { 'idempotency-key': 'a' } });
+    const approve = () =>
+      review.ok('POST', `${route}/approve`, { edition: 1 }, { headers: { 'idempotency-key': 'a' } });
     expect(await approve()).toMatchObject({ status: 'published', approval: { by: 'approver' } });
     await approve();
     expect(await space.read('k')).toBe('2:new\n');
     expect(await review.refusal('POST', `${route}/approve`, { edition: 1 })).toMatch(/^409 .*has ended/);
 
     const published = (await space.audit('action=config')).at(-1);
-    expect(published).toMatchObject({ actor: 'editor', reason: 'tuning', detail: expect.stringContaining('by approver') });
+    expect(published).toMatchObject({
+      actor: 'editor',
+      reason: 'tuning',
+      detail: expect.stringContaining('by approver'),
+    });
     const done = (await space.audit('action=release&outcome=done')).map(({ action, actor }) => `${action} ${actor}`);
     expect(done).toEqual(['release.draft editor', 'release.approve approver', 'release.publish approver']);
     await eventually(async () => (await space.audit('action=release.approve&outcome=refused')).length === 1);
@@ -73,7 +80,11 @@ describe('in a protected namespace', () => {
     const route = `releases/${release}`;
     expect((await space.as(approver).approve(release)).status).toBe('scheduled');
     const edit = { edition: 1, edits: editsOf({ k: 'swapped' }), at: null };
-    expect(await space.as(editor).ok('PATCH', route, edit)).toMatchObject({ status: 'draft', edition: 2, approval: null });
+    expect(await space.as(editor).ok('PATCH', route, edit)).toMatchObject({
+      status: 'draft',
+      edition: 2,
+      approval: null,
+    });
     expect(await space.refusal('PATCH', route, edit)).toMatch(/^412 .*edition 2/);
     expect(await space.as(approver).refusal('POST', `${route}/approve`, { edition: 1 })).toMatch(/^412/);
     for (const author of [space, space.as(editor)]) {
@@ -91,7 +102,11 @@ describe('in a protected namespace', () => {
     await space.as(approver).approve((await space.put('a', 'first')).release);
     const refusal = await space.as(approver).refusal('POST', `releases/${stale.release}/approve`, { edition: 1 });
     expect(refusal).toMatch(/^409 .*"a" was at version 1, and is now at version 2/);
-    expect([await statusOf(space, stale.release), ...(await space.readAll('a', 'b'))]).toEqual(['failed', '2:first', null]);
+    expect([await statusOf(space, stale.release), ...(await space.readAll('a', 'b'))]).toEqual([
+      'failed',
+      '2:first',
+      null,
+    ]);
 
     expect(await space.refusal('PATCH', `releases/${unversioned.release}`, { edition: 1 })).toMatch(/^409 .*has moved/);
     const route = `releases/${rebased.release}`;
@@ -136,7 +151,9 @@ describe('in a protected namespace', () => {
     await space.as(approver).approve(widening.id);
     expect((await space.ok('GET', `canaries/${canary}`)).rule.percent).toBe(100);
     await space.ok('POST', `canaries/${canary}/abort`);
-    expect(await space.as(approver).refusal('POST', `releases/${completion.id}/approve`, { edition: 1 })).toMatch(/^409/);
+    expect(await space.as(approver).refusal('POST', `releases/${completion.id}/approve`, { edition: 1 })).toMatch(
+      /^409/,
+    );
     expect(await space.read('tried')).toBe('4:x');
   });
 
@@ -156,7 +173,7 @@ describe('in a protected namespace', () => {
     expect((await (await Space.create(member, 'lifted')).ok('GET', 'releases')).releases).toEqual([]);
   });
 
-  test("one sees, approves and cancels a draft only with the permission on all its keys", async () => {
+  test('one sees, approves and cancels a draft only with the permission on all its keys', async () => {
     const space = await protectedSpace('partly');
     const grants = ['editor', 'approver'].map((role) => ({ role, config: 'orders' }));
     const orders = space.as(await person(member, 'orders-owner', ...grants));
@@ -247,5 +264,9 @@ test('a scheduled release happens at its time, unless something has changed mean
   expect((await space.ok('GET', `releases/${moved}`)).ending.cause).toContain('The base has moved');
   expect((await space.ok('GET', `releases/${orphaned}`)).ending.cause).toContain('"leaver", may no longer');
   expect(await space.audit('action=release.fail')).toHaveLength(2);
-  expect([await statusOf(later, overtaken), await later.read('k'), await guarded.read('k')]).toEqual(['draft', null, '1:new']);
+  expect([await statusOf(later, overtaken), await later.read('k'), await guarded.read('k')]).toEqual([
+    'draft',
+    null,
+    '1:new',
+  ]);
 });

@@ -150,7 +150,9 @@ describe('a diff', () => {
   test('is a patch that turns one version into the other, even of 1 MiB', async () => {
     const before = Array.from({ length: 70_000 }, (_, i) => `订单${i}=1\r\n`).join('');
     const after = before.replace('订单500=1', '订单500=2').replace(/\r\n$/, '');
-    expect(applyPatch(before, (await diff('long', before, after)).patch, { autoConvertLineEndings: false })).toBe(after);
+    expect(applyPatch(before, (await diff('long', before, after)).patch, { autoConvertLineEndings: false })).toBe(
+      after,
+    );
   });
 
   test('says why it has no patch, and shows creation and deletion', async () => {
@@ -199,7 +201,9 @@ test('two namespaces are compared, and chosen keys are promoted as one change', 
   expect(await live.as(token).refusal('POST', 'promote', promotion)).toMatch(/^403 .*config:read.*"staging"/);
   expect(await live.as(token).refusal('GET', 'compare?from=staging')).toMatch(/^403/);
   expect(await live.as(token).refusal('GET', 'diff/b?fromNamespace=staging')).toMatch(/^403/);
-  expect(await live.refusal('POST', 'promote', { from: 'staging', keys: [{ key: 'd' }, { key: 'bb' }] })).toMatch(/^404/);
+  expect(await live.refusal('POST', 'promote', { from: 'staging', keys: [{ key: 'd' }, { key: 'bb' }] })).toMatch(
+    /^404/,
+  );
   await live.ok('POST', 'promote', promotion);
   expect(await live.readAll('b', 'c', 'd')).toEqual(['2:tested', '2:1', '1:new']);
   expect(await differences()).toEqual(['b different', 'bb only-here']);
@@ -210,7 +214,7 @@ describe('a canary', () => {
   async function seenBy(space: Space, query: string) {
     const stream = await watch(member, `${space.name}?config=&${query}`);
     await stream.reach((await space.ok('GET', '')).revision).finally(() => stream.close());
-    return stream.events.flatMap(({ data }) => data.config ?? []).map(({ version, text }) => `${version}:${text}`);
+    return stream.events.flatMap(({ data }) => data.config ?? []).map(({ version, value }) => `${version}:${value}`);
   }
 
   test('reaches the chosen clients alone, widens, and completes', async () => {

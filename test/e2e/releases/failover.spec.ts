@@ -40,7 +40,9 @@ test('a canary, a schedule and a change set each survive a leader kill', async (
   await ensemble.start([leader]);
   for (const member of ensemble.members) {
     const { keys } = await space.on(member).ok('GET', '?prefix=many/&limit=1000');
-    expect(keys.map(({ version, revision }) => [version, revision])).toEqual(Array(200).fill([rounds, keys[0].revision]));
+    expect(keys.map(({ version, revision }) => [version, revision])).toEqual(
+      Array(200).fill([rounds, keys[0].revision]),
+    );
     expect(await space.on(member).readAll('timed', 'tried')).toEqual(['1:on time', '1:old']);
     expect((await space.on(member).ok('GET', `canaries/${canary}`)).rule.percent).toBe(50);
   }
