@@ -60,23 +60,28 @@ function load(name, method, path, body = 'nil', connections = 64) {
   });
 }
 
-async function fanOut(name) {
+async function fanOut(name, query) {
   if (!ONLY.test(name)) return;
   let onEvent;
   const streams = [];
   while (streams.length < STREAMS) {
-    const [response] = await once(get(`${urlOf(follower.id)}/v1/watch/default?config=fan`, { headers }), 'response');
+    const url = `${urlOf(follower.id)}/v1/watch/default?${query}&client=${streams.length}&label=zone=east`;
+    const [response] = await once(get(url, { headers }), 'response');
     streams.push(response.on('data', (chunk) => chunk.includes('event: change') && onEvent()));
   }
   await measure(name, async () => {
     for (let round = 0; round < 10; round++) {
       let left = STREAMS;
       const delivered = new Promise((resolve) => (onEvent = () => --left === 0 && resolve()));
-      await Promise.all([delivered, call('PUT', '/v1/config/default/fan', 'x'.repeat(100))]);
+      await Promise.all([delivered, call('PUT', '/v1/config/default/fan/key', 'x'.repeat(100))]);
     }
     return 10 * STREAMS;
   });
   await load(`${name}: publish of another key`, 'PUT', '/v1/config/default/other', '"x"');
+  await measure(`${name}: list of clients`, async () => {
+    for (let round = 0; round < 10; round++) await call('GET', '/v1/config-clients/default/fan/key');
+    return 10;
+  });
   for (const stream of streams) stream.destroy();
 }
 
@@ -120,7 +125,14 @@ try {
     await load(`update, one of ${count}`, 'PUT', `${path}/1`, `'{"address":"h","port":' .. n % 60000 + 1 .. '}'`);
   }
   await secrets();
-  await fanOut(`${STREAMS} streams`);
+  await fanOut(`${STREAMS} streams`, 'config=fan/');
+  await fanOut(`${STREAMS} applications`, 'application=fan');
+  const report = `'{"client":"' .. n .. '","reports":[{"key":"small","version":1,"outcome":"took"}]}'`;
+  await load('report', 'POST', '/v1/config-reports/default', report);
+  await measure('report: list of clients', async () => {
+    const { versions } = JSON.parse(await call('GET', '/v1/config-clients/default/small'));
+    return versions[0].took;
+  });
   await load('publish, 1 MB', 'PUT', '/v1/config/default/large', 'string.rep("x", 1000000)', 2);
 } finally {
   await cleanUp(members);

@@ -1,6 +1,7 @@
 import { Logger } from '@nestjs/common';
 import type { Zxid } from '#base';
 import { Problem } from '../core/problem.js';
+import type { Origin } from '../core/znode-store.js';
 import type { ChangeFeed } from './change-feed.js';
 import { Cursor, type Step } from './cursor.js';
 import type { Interest } from './interest.js';
@@ -21,7 +22,8 @@ export class Stream {
   /** Tells it from this member's other streams. */
   readonly serial = ++streamsOpened;
   readonly openedAtMs = Date.now();
-  readonly account: string;
+  /** Who opened it. The caller no longer says once its token has ended. */
+  readonly origin: Origin;
   readonly cursor: Cursor;
   /** What the cursor waits for. */
   private awaited: Promise<unknown> | null = null;
@@ -37,7 +39,7 @@ export class Stream {
     feed: ChangeFeed,
     private readonly wake: (stream: Stream) => void,
   ) {
-    this.account = interest.caller.origin.actor;
+    this.origin = interest.caller.origin;
     this.cursor = new Cursor(interest, outlet, feed);
     outlet.response.on('drain', () => this.drained());
   }

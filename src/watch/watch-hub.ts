@@ -76,9 +76,11 @@ export class WatchHub implements OnModuleDestroy {
     stream.tell(stale && !this.quorum ? { quorum: false } : {});
   }
 
-  /** The open streams, and the last polls of clients that are expected back. */
+  /** The open streams, and the last polls of clients that are expected back. A page of the console is no client. */
   watchers(namespace: string): Stream[] {
-    return [...this.streams, ...this.pollers.values()].filter(({ interest }) => interest.namespace === namespace);
+    return [...this.streams, ...this.pollers.values()].filter(
+      ({ interest, origin }) => interest.namespace === namespace && origin.door !== 'console',
+    );
   }
 
   onModuleDestroy(): void {
@@ -102,7 +104,7 @@ export class WatchHub implements OnModuleDestroy {
     const { subjects, caller, client } = stream.interest;
     const { response, kind } = stream.outlet;
     const { socket } = response.req;
-    const poller = kind === 'poll' && client.id && JSON.stringify([stream.account, client.id, subjects]);
+    const poller = kind === 'poll' && client.id && JSON.stringify([stream.origin.actor, client.id, subjects]);
     if (poller) this.pollers.delete(poller);
     this.streams.add(stream);
     for (const subject of subjects) this.bySubject.add(subject, stream);

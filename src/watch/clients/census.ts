@@ -95,8 +95,8 @@ export type Sighting = readonly [
   serial: number,
 ];
 
-export function sightingOf({ interest: { client }, account, outlet, openedAtMs, serial }: Stream): Sighting {
-  return [client.id ?? null, account, client.address, client.labels, outlet.kind, openedAtMs, serial];
+export function sightingOf({ interest: { client }, origin, outlet, openedAtMs, serial }: Stream): Sighting {
+  return [client.id ?? null, origin.actor, client.address, client.labels, outlet.kind, openedAtMs, serial];
 }
 
 export const timeOf = (ms: number | null): string | null => (ms === null ? null : new Date(ms).toISOString());

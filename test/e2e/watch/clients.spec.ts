@@ -5,6 +5,7 @@ import { clientOf } from '../../support/clients.js';
 import { Ensemble, eventually, type Member } from '../../support/ensemble.js';
 import { follow } from '../../support/watch-client.js';
 import { requests } from '../../support/wire-client.js';
+import { CookieJar, PASSWORD, putAccount } from '../access/support.js';
 
 let a: Member, b: Member;
 
@@ -119,6 +120,11 @@ test("a service's subscribers are known across members and doors, and a silent m
   const leaving = await opened(a, 'service=pay&client=checkout');
   await opened(b, 'service=*&client=dashboard');
   await opened(b, 'service=payroll&client=other');
+  const browser = new CookieJar();
+  await putAccount(a, 'operator', { password: PASSWORD, grants: [{ role: 'viewer' }] });
+  await browser.signIn(a, 'operator');
+  const page = await fetch(`${a.url}/v1/watch/default?service=pay`, { headers: { cookie: browser.header } });
+  expect(page.status).toBe(200);
   const [curator, cache, bystander] = [await clientOf(b), await clientOf(a), await clientOf(a)];
   await curator.send(requests.getChildren('/services/pay', true));
   await cache.send(requests.addWatch('/services', AddWatchMode.Recursive));
@@ -144,6 +150,7 @@ test("a service's subscribers are known across members and doors, and a silent m
     { client: 'dashboard', via: 'stream', member: b.id, wildcard: true },
   ]);
 
+  await page.body!.cancel();
   leaving.close();
   await eventually(async () => (await subscribers()).total === 3);
   await b.kill();
