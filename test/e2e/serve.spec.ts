@@ -68,6 +68,8 @@ test('--members 3 runs an ensemble that outlives a member and ends with its pare
 
   const first = await serve(folder, ...flags, '--members', '3');
   expect(first.output).toContain(`127.0.0.1:${port},127.0.0.1:${port + 1},127.0.0.1:${port + 2}`);
+  const keys = await runZabra(['secrets', 'status', '--data-dir', 'data/member-1'], { cwd: folder });
+  expect(keys.output).toMatch(/Member 1: holds (\w{16})\nMember 2: holds \1\nMember 3: holds \1/);
   const [, ...pids] = /process ids (\d+), (\d+), (\d+)/.exec(first.output)!;
   process.kill(Number(pids[2]), 'SIGKILL');
   await first.untilOutput(/Member 3 has ended. To bring it back, run: .* serve /);

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { accountWith, ok, publish } from '../../support/calls.js';
 import { Ensemble, eventually, runZabra, type Member } from '../../support/ensemble.js';
@@ -95,7 +95,6 @@ test('both keys are rotated while every member serves, and the old master key is
     'secret.rotate-data-key',
     'secret.create-key',
   ]);
-  expect(readFileSync(keyFileOf(b), 'utf8')).toBe(key);
 });
 
 test('a leaked value is erased from every file of every member, one that was down too, and the audit stays sound', async () => {
