@@ -64,6 +64,7 @@ describe('a refusal', () => {
     ['json', '', 1, 1, 'value is expected'],
     ['yaml', 'a: 1\n---\nb:\n\tc: 1', 4, 1, 'Tabs'],
     ['yaml', 'a: 1\nb: 2\na: 3', 3, 1, 'repeated'],
+    ['yaml', 'a: 1\n]\nb: 2', 2, 1, 'Unexpected'],
     ['yaml', 'include: *.txt', 1, 10, 'quotes'],
     ['yaml', 'a: &a [*a]', 1, 8, 'anchor'],
     ['yaml', 'a: &a 1\n---\nb: *a', 3, 4, 'anchor'],

@@ -27,13 +27,21 @@ const OPTIONS = {
 const JSON_FLOAT = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 const REASON_CHARS_MAX = 200;
 
-/** Refuses deep nesting as it is read, before anything recurses into it. */
+/** Each stands for a value of its own. */
+const ITEM_MARKS = new Set([',', '-', '---']);
+
+/** Stops at a limit or a stray token as it reads, since composing recurses and takes most of the time. */
 function* tokensOf(text: string): Generator<CST.Token> {
   const parser = new Parser();
+  let items = 0;
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error') return;
+    }
     // Beside the collections, the stack holds the document and one scalar.
     if (parser.stack.length > DEPTH_MAX + 2) throw tooDeep(positionAt(text, parser.offset));
+    if (ITEM_MARKS.has(lexeme) && ++items > VALUES_MAX) throw tooMany(positionAt(text, parser.offset));
   }
   yield* parser.end();
 }
@@ -113,7 +121,7 @@ export function parseYaml(text: string): Value[] {
         error.code === 'NON_STRING_KEY' ? 'a name must be text, not a list, a map or an alias' : error.message;
       throw new FormatError(reason.slice(0, REASON_CHARS_MAX), positionAt(text, error.pos[0]));
     }
-    if (documents.push(converter.document(contents)) > VALUES_MAX) throw tooMany();
+    documents.push(converter.document(contents));
   }
   return documents;
 }
