@@ -71,7 +71,7 @@ export class Erasures {
       const release = requireRelease(transaction, { namespace, id });
       const held = release.keys.includes(key) ? heldProposal(transaction, release) : undefined;
       const edit = held && 'edits' in held ? held.edits.find((one) => one.key === key) : undefined;
-      if (!edit || edit.sealed || edit.deletes) continue;
+      if (!edit || edit.sealed || edit.span === null) continue;
       this.releases.end(transaction, release, 'failed', origin, `"${key}" became secret, and its values were erased`);
     }
   }
