@@ -77,7 +77,8 @@ export function encodeInstance(
     name: service,
     id,
     address,
-    port: secure ? null : port,
+    // Also when it is secure, because Spring builds the instance's URI from it.
+    port,
     sslPort: secure ? port : null,
     payload: { '@class': SPRING_PAYLOAD_CLASS, id, name: service, metadata },
     registrationTimeUTC: timeMs,
