@@ -22,7 +22,7 @@ export function soaRecord({ domain, ttl }: Frame, serial: number): Answer {
 }
 
 /** An alias is never cached, because a resolver would then follow it for SRV too. */
-export const hostRecord = (name: string, { type, text }: Host, ttl: number): Answer => ({
+const hostRecord = (name: string, { type, text }: Host, ttl: number): Answer => ({
   type,
   name,
   ttl: type === 'CNAME' ? 0 : ttl,

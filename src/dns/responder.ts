@@ -20,8 +20,8 @@ export class Responder {
   async respond(message: Buffer, transport: Transport, isTrusted: boolean): Promise<Buffer | null> {
     const query = readQuery(message);
     if (!query) return null;
-    if (!isTrusted) return writeReply(query, REFUSED);
-    if (query.fault !== undefined) return writeReply(query, { rcode: query.fault });
+    if (!isTrusted) return this.slices.run(() => writeReply(query, REFUSED));
+    if (query.fault !== undefined) return this.slices.run(() => writeReply(query, { rcode: query.fault }));
     const isFresh = await this.freshness.catchUp();
     return this.slices.run(() => this.answer(query, query.question, transport, !isFresh));
   }

@@ -2,11 +2,10 @@ import { Queue } from '#base';
 
 const TURN_MS = 5;
 
-/** Runs work in order, a few milliseconds of it in each turn, so that a burst of large answers cannot stall consensus. */
+/** Runs work in order, for a few milliseconds of each turn, so that a burst of queries cannot stall consensus. */
 export class TimeSlices {
   private readonly waiting = new Queue<() => void>();
-  private spentMs = 0;
-  private isTurnOpen = false;
+  private pauseAtMs: number | null = null;
 
   /** `work` must not throw. */
   run<Result>(work: () => Result): Promise<Result> {
@@ -17,17 +16,13 @@ export class TimeSlices {
   }
 
   private drain(): void {
-    while (this.waiting.length > 0 && this.spentMs < TURN_MS) {
-      const startMs = performance.now();
-      this.waiting.shift()!();
-      this.spentMs += performance.now() - startMs;
+    if (this.pauseAtMs === null) {
+      this.pauseAtMs = performance.now() + TURN_MS;
+      setImmediate(() => {
+        this.pauseAtMs = null;
+        if (this.waiting.length > 0) this.drain();
+      });
     }
-    if (this.isTurnOpen || this.spentMs === 0) return;
-    this.isTurnOpen = true;
-    setImmediate(() => {
-      this.isTurnOpen = false;
-      this.spentMs = 0;
-      this.drain();
-    });
+    while (this.waiting.length > 0 && performance.now() < this.pauseAtMs) this.waiting.shift()!();
   }
 }
