@@ -54,6 +54,8 @@ function prefixed<Prefix extends string, Rows extends object>(
   return Object.fromEntries(Object.entries(rows).map(([name, row]) => [prefix + name, row])) as never;
 }
 
+export const SECRET_LENGTH_MIN = 16;
+
 /** Each row is a key in zoo.cfg, a `ZABRA_*` variable and a flag, and has an entry in docs/settings.md. */
 export const KEYS = {
   // Files
@@ -86,7 +88,12 @@ export const KEYS = {
 
   // Ensemble
   myid: key(integer(0).optional(), "this member's id, in place of the myid file"),
-  clusterSecret: key(text.min(16, 'must have at least 16 characters').optional(), 'shared by all members', SECRET),
+  clusterSecret: key(
+    text.min(SECRET_LENGTH_MIN, `must have at least ${SECRET_LENGTH_MIN} characters`).optional(),
+    'shared by all members',
+    SECRET,
+  ),
+  clusterSecretFile: key(path.optional(), 'a file that holds clusterSecret'),
   tickTime: key(integer(1).default(3000), 'the unit of the time limits, in ms'),
   initLimit: key(integer(1).default(10), 'ticks that joining a leader may go without progress'),
   syncLimit: key(integer(1).default(5), 'ticks that a link between members may be silent'),

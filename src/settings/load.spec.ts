@@ -215,6 +215,21 @@ describe('trust', () => {
     expect(await refusal(`trustedNetworks=none\nquorumListenOnAllIPs=true\n${THREE}`)).toMatch(/clusterSecret=/);
   });
 
+  test('a short adminToken passes only while HTTP stays on loopback', async () => {
+    const lines = 'trustedNetworks=none\nadminToken=fifteen-letters';
+    expect(await refusal(lines)).toMatch(/^adminToken must have at least 16 characters/);
+    expect(await refusal(`${lines}!`)).toBeNull();
+    expect(await refusal(`${lines}\nhttpAddress=127.0.0.1`)).toBeNull();
+  });
+
+  test('clusterSecretFile stands for clusterSecret', async () => {
+    const lineFor = (secret: string) => `clusterSecretFile=${writeInto(folder, 'cluster.secret', secret)}`;
+    const line = lineFor('\uFEFFsixteen-letters!\r\n');
+    expect((await settingsOf(line)).replica.clusterSecret).toBe('sixteen-letters!');
+    await expect(load(`${line}\nclusterSecret=sixteen-letters!`)).rejects.toThrow('both set');
+    await expect(load(lineFor('\n'))).rejects.toThrow('at least 16 characters');
+  });
+
   test('trustedNetworks takes addresses, ranges or none', async () => {
     expect((await settingsOf('trustedNetworks=none')).trustedNetworks).toEqual([]);
     const { trustedNetworks } = await settingsOf('trustedNetworks=10.0.0.7, fd00::/8');

@@ -11,7 +11,7 @@ import type { OidcSettings, Settings } from './settings.js';
 import { entriesOfDefinitions, entriesOfEnvironment, entriesOfFile, type Entry } from './sources.js';
 import { StartupError } from './startup-error.js';
 import { readPeerTls } from './tls.js';
-import { LOOPBACK_NETWORKS } from './trust.js';
+import { LOOPBACK_NETWORKS, readClusterSecret } from './trust.js';
 import { parseValues, repeatedKeyNotes } from './values.js';
 
 /** A later source wins over an earlier one. */
@@ -36,7 +36,7 @@ function replicaOptions(values: Values, { id, members }: Ensemble, others: reado
     members,
     reconfigEnabled: values.reconfigEnabled,
     standaloneEnabled: values.standaloneEnabled,
-    clusterSecret: values.clusterSecret ?? null,
+    clusterSecret: readClusterSecret(values),
     initLimitMs: values.initLimit * values.tickTime,
     syncLimitMs: values.syncLimit * values.tickTime,
     snapCount: values.snapCount,

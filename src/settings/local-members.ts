@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { generateMasterKeyFile } from '../secrets/master-key-file.js';
 import { LOOPBACK } from './addresses.js';
 import { createWritable, refuseZooKeeperData } from './data-folder.js';
 import type { Settings } from './settings.js';
@@ -20,6 +21,13 @@ function claimCount(dataDir: string, count: number): void {
   if (!earlier) writeFileSync(file, `${count}\n`);
 }
 
+/** Every user of the machine reaches loopback and sees command lines, so the members get the path of a private file. */
+function shareSecret(dataDir: string): string {
+  const file = join(dataDir, 'cluster.secret');
+  generateMasterKeyFile(file);
+  return `clusterSecretFile=${file}`;
+}
+
 /**
  * The `key=value` settings that turn a single server's into those of each member of an ensemble on loopback.
  * Member n takes each port plus n - 1, and the peer ports follow the ZooKeeper ports.
@@ -32,6 +40,7 @@ export function planLocalMembers(settings: Settings, count: number): string[][] 
   refuseZooKeeperData(settings);
   const dataDir = dirname(settings.dataDir);
   claimCount(dataDir, count);
+  const secret = replica.clusterSecret === null ? [shareSecret(dataDir)] : [];
   const ids = Array.from({ length: count }, (_, index) => index + 1);
   const peerPort = Math.max(...clientListeners.map(({ port }) => port)) + count - 1;
   const lines = ids.map((id) => `server.${id}=${LOOPBACK}:${peerPort + id}:${peerPort + count + id}`);
@@ -43,6 +52,7 @@ export function planLocalMembers(settings: Settings, count: number): string[][] 
     `secretKeyFile=${settings.secretKeyFile}`,
     `httpPort=${values.httpPort + id - 1}`,
     ...(values.dnsPort ? [`dnsPort=${values.dnsPort + id - 1}`] : []),
+    ...secret,
     ...lines,
   ]);
 }

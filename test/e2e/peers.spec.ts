@@ -17,8 +17,9 @@ test('a member with another clusterSecret, or with none, is refused and told why
   for (const secret of ['the-secret-of-another-ensemble', undefined]) {
     stranger.settings.clusterSecret = secret;
     const run = stranger.spawn();
-    await run.untilOutput(/WARN.*clusterSecret/);
+    await run.untilOutput(/WARN.*another clusterSecret/);
     await run.untilOutput(/waiting for a quorum/);
+    expect(run.output.match(/WARN.*No clusterSecret/g) ?? []).toHaveLength(secret ? 0 : 1);
     expect((await stranger.http('GET', '/readyz', { token: null })).status).toBe(503);
     expect((await stranger.http('GET', '/readyz?stale', { token: null })).status).toBe(503);
     expect(await stranger.stop()).toBe(0);

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { execSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readFileSync, readdirSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Ensemble, eventually, runZabra, ZabraProcess } from '../support/ensemble.js';
@@ -73,6 +73,9 @@ test('--members 3 runs an ensemble that outlives a member and ends with its pare
   const [, ...pids] = /process ids (\d+), (\d+), (\d+)/.exec(first.output)!;
   process.kill(Number(pids[2]), 'SIGKILL');
   await first.untilOutput(/Member 3 has ended. To bring it back, run: .* serve /);
+  const secretFile = /clusterSecretFile=([^\s'"]+)/.exec(first.output)![1];
+  expect(statSync(secretFile).mode & 0o777).toBe(0o600);
+  expect(first.output).not.toContain(readFileSync(secretFile, 'utf8').trim());
   await eventually(async () => (await fetch(`http://127.0.0.1:${httpPort}/readyz`)).ok);
   expect((await signIn(httpPort + 1, first.output)).status).toBe(200);
   expect(await first.end('SIGTERM')).toBe(0);
@@ -103,7 +106,11 @@ describe('a start that cannot work ends with one line', () => {
     await expectRefusal([member.configFile, ...flags(port, port + 1)], /lock the data folder .* another Zabra process/);
     await expectRefusal(flags(member.clientPort, port), new RegExp(`port ${member.clientPort} .* in use. Stop`));
     await expectRefusal(flags(port, member.httpPort), new RegExp(`port ${member.httpPort} .* in use. Stop`));
-    const peers = [`-Dserver.1=127.0.0.1:${member.clientPort}:${await ports.take()}`, '-DstandaloneEnabled=false'];
+    const peers = [
+      `-Dserver.1=127.0.0.1:${member.clientPort}:${await ports.take()}`,
+      '-DstandaloneEnabled=false',
+      '-DclusterSecret=sixteen-letters!',
+    ];
     await expectRefusal([...flags(port, port + 1), ...peers], new RegExp(`port ${member.clientPort} .* in use`));
     expect((await member.http('PUT', '/v1/config/default/key', { body: 'value' })).status).toBeLessThan(300);
   });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { loadSettings, type SettingsSources } from '../../settings/load.js';
 import { prepareDataFolders } from '../../settings/data-folder.js';
 import { PinoLogger } from '../../settings/logger.js';
-import { requireTrustSettings } from '../../settings/trust.js';
+import { requireTrustSettings, trustNotes } from '../../settings/trust.js';
 import type { RunningMember } from './application.js';
 import { describePlaces, describeReady, type Login } from './banner.js';
 import { exitOnUncaughtError, onStopRequest } from './lifetime.js';
@@ -32,7 +32,7 @@ export async function runMember(sources: SettingsSources, supervised: boolean): 
   prepareDataFolders(settings);
   const logger = new PinoLogger(settings.values, supervised ? settings.replica.id : undefined);
   exitOnUncaughtError(logger);
-  if (!supervised) for (const note of notes) logger.warn(note, 'Settings');
+  if (!supervised) for (const note of [...notes, ...trustNotes(settings)]) logger.warn(note, 'Settings');
 
   const { RunningMember } = await import('./application.js');
   member = await RunningMember.start(settings, logger);
