@@ -2,8 +2,10 @@ import { BadRequestException, type DynamicModule, type NestApplicationOptions, t
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, RouteHandlerMethod } from 'fastify';
+import { connectionBudget } from '../core/descriptors.js';
 import type { Settings } from '../settings/settings.js';
 import { BODY_BYTES_MAX, readBodiesByRoute } from './bodies.js';
+import { limitConnections } from './connections.js';
 import { serveConsole } from './console-files.js';
 import { serveOpenApi } from './openapi.js';
 import { ProblemFilter, refuseUnreadable, sendProblem } from './problem-document.js';
@@ -17,13 +19,19 @@ const SECURITY_HEADERS = {
   'cache-control': 'no-store',
 };
 
+const DESCRIPTOR_SHARE = 0.4;
+const HEADERS_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 60_000;
+/** Longer than the 60 s of most proxies, which would otherwise send on a connection that is closing. */
+const IDLE_TIMEOUT_MS = 72_000;
+const TIMEOUT_CHECK_MS = 1000;
 const PARAMETER_LENGTH_MAX = 4096;
 
 function createAdapter({ tls }: Settings['http']): FastifyAdapter {
   const options = {
     bodyLimit: BODY_BYTES_MAX,
     requestTimeout: REQUEST_TIMEOUT_MS,
+    keepAliveTimeout: IDLE_TIMEOUT_MS,
     // Open streams would hold a shutdown up for ever.
     forceCloseConnections: true,
     return503OnClosing: false,
@@ -33,7 +41,9 @@ function createAdapter({ tls }: Settings['http']): FastifyAdapter {
     frameworkErrors: (error: Error, _request: unknown, reply: unknown) =>
       sendProblem(new BadRequestException(error.message), (reply as FastifyReply).headers(SECURITY_HEADERS)),
   };
-  return tls ? new FastifyAdapter({ ...options, https: tls }) : new FastifyAdapter(options);
+  const http = { headersTimeout: HEADERS_TIMEOUT_MS, connectionsCheckingInterval: TIMEOUT_CHECK_MS };
+  if (!tls) return new FastifyAdapter({ ...options, http });
+  return new FastifyAdapter({ ...options, https: { ...tls, ...http, handshakeTimeout: HEADERS_TIMEOUT_MS } });
 }
 
 function applyDeclarations(application: NestFastifyApplication, fastify: FastifyInstance): void {
@@ -67,6 +77,7 @@ export async function createHttpApplication(
     reply.headers(SECURITY_HEADERS);
     done();
   });
+  limitConnections(fastify, connectionBudget(DESCRIPTOR_SHARE));
   readBodiesByRoute(fastify);
   applyDeclarations(application, fastify);
   // First: loading its plugin would bind any earlier route to Fastify's error handler, since Nest's comes later.
