@@ -104,6 +104,11 @@ export const AccountQuery = z.object({
 });
 export type AccountQuery = z.infer<typeof AccountQuery>;
 
+export const RecoveryQuery = z.object({
+  revokeTokens: z.string().optional().describe("Also revoke all of the account's tokens"),
+});
+export type RecoveryQuery = z.infer<typeof RecoveryQuery>;
+
 export const RecoveredLogin = z.object({ username: z.string(), password: z.string() });
 export type RecoveredLogin = z.infer<typeof RecoveredLogin>;
 
@@ -125,7 +130,11 @@ export const TokenRequest = z.strictObject({
   name: AccountName.describe("Unique among the account's tokens; the audit history shows it"),
   account: AccountName.optional().describe("The caller's own by default"),
   scope: Grants.min(1).nullable().default(null).describe("Narrows the account's grants; null for all of them"),
-  expiresAt: z.iso.datetime({ offset: true }).nullable().optional().describe('In 90 days by default; null for never'),
+  expiresAt: z.iso
+    .datetime({ offset: true })
+    .nullable()
+    .optional()
+    .describe('In 90 days by default. Only an administrator may give a later time, or null for never'),
 });
 export type TokenRequest = z.infer<typeof TokenRequest>;
 

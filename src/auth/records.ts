@@ -110,6 +110,10 @@ export function loginsOf(tree: TreeView, account: string): StoredCredential[] {
   return credentialsOf(tree, account).filter(({ tokenName }) => tokenName === null);
 }
 
+export function tokensOf(tree: TreeView, account: string): StoredCredential[] {
+  return credentialsOf(tree, account).filter(({ tokenName }) => tokenName !== null);
+}
+
 export function tokenViewOf(token: StoredCredential): TokenView {
   const { id, tokenName, account, scope, createdBy, createdAtMs, expiresAtMs } = token;
   const createdAt = new Date(createdAtMs).toISOString();

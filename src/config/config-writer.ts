@@ -83,6 +83,12 @@ function holdOf(tree: TreeView, { proposal, draft, atMs }: Submission, nowMs: nu
   return needsApproval || atMs !== undefined ? { needsApproval, atMs: atMs ?? null } : null;
 }
 
+/** A deletion that is held for later frees nothing, and takes room meanwhile. */
+function onlyDeletes(tree: TreeView, { proposal, draft, atMs }: Submission): boolean {
+  if (!('edits' in proposal) || proposal.edits.some(({ value }) => value !== null)) return false;
+  return !draft && atMs === undefined && !isProtected(tree, proposal.namespace);
+}
+
 function outcomeOf(proposal: Proposal, made: Verdict, revision: Zxid): Outcome {
   if (typeof made === 'string') {
     return { status: made, revision: String(revision), versions: [], release: String(revision) };
@@ -105,7 +111,9 @@ export class ConfigWriter {
     private readonly planner: Planner,
     private readonly desk: ReleaseDesk,
   ) {
-    this.commit = store.command('config.change', this.decide.bind(this));
+    this.commit = store.command('config.change', this.decide.bind(this), {
+      essential: (submission) => onlyDeletes(store.tree, submission),
+    });
   }
 
   addPreparer(preparer: Preparer): void {

@@ -41,7 +41,7 @@ export class Namespaces {
     private readonly recorder: AuditRecorder,
   ) {
     this.put = store.command('namespace.put', this.planPut.bind(this));
-    this.delete = store.command('namespace.delete', this.planDelete.bind(this));
+    this.delete = store.command('namespace.delete', this.planDelete.bind(this), { essential: true });
   }
 
   list(): Namespace[] {

@@ -18,7 +18,7 @@ import { ClientListeners } from './network/client-listeners.js';
 import { showSession } from './status/connection-lines.js';
 import { FourLetterWords } from './status/four-letter-words.js';
 import { ZnodeStore, type Command, type CommandHandler, type CommitListener } from './znode-store.js';
-import type { LeaderHook, Origin, StoreStatus, ZooKeeperClient } from './znode-store.js';
+import type { CommandOptions, LeaderHook, Origin, StoreStatus, ZooKeeperClient } from './znode-store.js';
 
 const TICKS_PER_HEADROOM_CHECK = 10;
 const PURGE_CHECK_MS = 100;
@@ -126,8 +126,12 @@ export class ReplicatedStore extends ZnodeStore implements OnApplicationBootstra
     return this.requests.confirm(session);
   }
 
-  command<Input, Result>(name: string, handler: CommandHandler<Input, Result>): Command<Input, Result> {
-    return this.commands.define(name, handler);
+  command<Input, Result>(
+    name: string,
+    handler: CommandHandler<Input, Result>,
+    options?: CommandOptions<Input>,
+  ): Command<Input, Result> {
+    return this.commands.define(name, handler, options);
   }
 
   vet(check: (origin: Origin) => void): void {

@@ -19,6 +19,8 @@ export interface Origin {
   readonly requestDigest?: string;
   /** For the check given to `vet`. It travels with the command and is never logged. */
   readonly warrant?: unknown;
+  /** Set by the leader for the handler of an essential command. */
+  readonly essential?: boolean;
 }
 
 export const SYSTEM_ORIGIN: Origin = { actor: 'system', door: 'system', address: null };
@@ -37,6 +39,14 @@ export type CommandHandler<Input, Result> = (transaction: Transaction, input: In
  * free of secrets. Rejects with the handler's `Problem`, or with `unavailable` or `outcome-unknown`.
  */
 export type Command<Input, Result> = (input: Input, origin: Origin) => Promise<Committed<Result>>;
+
+export interface CommandOptions<Input> {
+  /**
+   * It goes on while a member is out of room or the history is behind. This is for what takes access back, lets an
+   * administrator in or frees room. A function is asked on the sender and again on the leader.
+   */
+  readonly essential?: boolean | ((input: Input) => boolean);
+}
 
 export interface Commit {
   readonly revision: Zxid;
@@ -123,7 +133,11 @@ export abstract class ZnodeStore {
   abstract heartbeat(session: SessionId): Promise<boolean>;
 
   /** Defines a write. Every member defines the same commands; any may call one, and the leader runs it. */
-  abstract command<Input, Result>(name: string, handler: CommandHandler<Input, Result>): Command<Input, Result>;
+  abstract command<Input, Result>(
+    name: string,
+    handler: CommandHandler<Input, Result>,
+    options?: CommandOptions<Input>,
+  ): Command<Input, Result>;
   /** Runs `check` on the leader before every command. It throws a `Problem` to refuse. */
   abstract vet(check: (origin: Origin) => void): void;
   abstract hook(hook: LeaderHook): void;

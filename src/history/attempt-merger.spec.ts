@@ -43,9 +43,32 @@ test('an hour of refusals from ever new addresses makes few entries, counts all,
     entries.push(...write(merger, nowMs));
   }
   entries.push(...write(merger, 2 * HOUR_MS));
-  expect(entries.length).toBeLessThan(TALLIES_MAX + HOUR_MS / NEW_TALLY_INTERVAL_MS + 20);
+  expect(entries.length).toBeLessThan(TALLIES_MAX + HOUR_MS / NEW_TALLY_INTERVAL_MS);
   expect(total(entries)).toBe(sent + 1);
+  expect(new Set(entries.map(({ origin }) => origin.actor))).toEqual(new Set(['editor']));
   expect(entries.filter(({ attempt }) => attempt.outcome === 'done')).toMatchObject([{ origin: origin() }]);
+});
+
+test.each([
+  ['account', () => origin()],
+  ['address', (kind: number) => ({ ...origin(), actor: `account${kind}` })],
+])("one %s that keeps up many refusals hides neither itself nor another's", (_what, originOf) => {
+  const merger = new AttemptMerger();
+  const entries = [];
+  for (let nowMs = 0; nowMs < HOUR_MS; nowMs += 30_000) {
+    for (let kind = 0; kind < 2 * TALLIES_MAX; kind++) {
+      merger.add(originOf(kind), { ...signIn('refused'), detail: `${kind}` }, nowMs);
+    }
+    entries.push(...write(merger, nowMs));
+  }
+  const other = { ...origin('192.0.2.2'), actor: 'viewer' };
+  merger.add(other, signIn('refused'), HOUR_MS);
+  expect(write(merger, HOUR_MS)).toContainEqual(expect.objectContaining({ origin: other, attempt: signIn('refused') }));
+  const overflows = entries.filter(({ attempt }) => attempt.action === 'audit.overflow');
+  expect(overflows[0].attempt.detail).toContain('auth.sign-in');
+  for (const { origin } of overflows) {
+    expect(origin).toMatchObject({ actor: expect.stringMatching(/^(editor|account)/), address: '192.0.2.1' });
+  }
 });
 
 test('long texts are cut short', () => {

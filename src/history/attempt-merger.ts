@@ -1,5 +1,6 @@
 import type { Origin } from '../core/znode-store.js';
 import type { AuditDraft } from './audit-recorder.js';
+import { TallyBudget } from './tally-budget.js';
 
 export type Attempt = Required<Pick<AuditDraft, 'action' | 'target' | 'outcome'>> & Pick<AuditDraft, 'detail'>;
 
@@ -14,31 +15,39 @@ interface Tally extends MergedAttempt {
   count: number;
   dueAtMs: number;
   windowMs: number;
+  readonly budget: TallyBudget | undefined;
 }
 
 export const FIRST_WINDOW_MS = 5_000;
+const OVERFLOW_WINDOW_MS = 60_000;
 const LONGEST_WINDOW_MS = 10 * 60_000;
 /** Refusals and successes each get this many tallies, so that a flood of the one hides none of the other. */
 export const TALLIES_MAX = 200;
 /** Once the first `TALLIES_MAX` are spent, one new kind of attempt is told apart in each such interval. */
 export const NEW_TALLY_INTERVAL_MS = 10_000;
+const OVERFLOWS_MAX = 1000;
 const TEXT_LENGTH_MAX = 200;
 
 const clip = (text: string): string => text.slice(0, TEXT_LENGTH_MAX);
 
 /**
  * Decides which attempts become audit entries. The first of a kind is due at once. Its repeats are counted, and due
- * after a window that doubles while they keep coming. When new kinds come too fast, they are only counted.
+ * after a window that doubles while they keep coming. When new kinds come too fast, they are counted by action, actor
+ * and address, and when addresses do too, by action and actor.
  */
 export class AttemptMerger {
   private readonly tallies = new Map<string, Tally>();
-  private readonly budgets = { done: { open: 0, spentUntilMs: 0 }, refused: { open: 0, spentUntilMs: 0 } };
+  private readonly budgets: Record<Attempt['outcome'], { kinds: TallyBudget; overflows: TallyBudget }>;
 
-  constructor(
-    private readonly talliesMax = TALLIES_MAX,
-    private readonly newTallyIntervalMs = NEW_TALLY_INTERVAL_MS,
-  ) {}
+  constructor(talliesMax = TALLIES_MAX, newTallyIntervalMs = NEW_TALLY_INTERVAL_MS) {
+    const budgets = (): { kinds: TallyBudget; overflows: TallyBudget } => ({
+      kinds: new TallyBudget(talliesMax, newTallyIntervalMs),
+      overflows: new TallyBudget(OVERFLOWS_MAX, newTallyIntervalMs),
+    });
+    this.budgets = { done: budgets(), refused: budgets() };
+  }
 
+  /** The actor must be an account or a fixed word, never what a stranger typed: that bounds the last tallies. */
   add({ actor, token, door, address }: Origin, { action, outcome, target, detail }: Attempt, nowMs: number): void {
     const origin = { actor: clip(actor), token, door, address: address && clip(address) };
     const clipped = {
@@ -47,27 +56,28 @@ export class AttemptMerger {
       name: clip(target.name),
     };
     const attempt = { action, outcome, target: clipped, detail: detail && clip(detail) };
-    const key = JSON.stringify([origin, attempt]);
-    if (this.tallies.has(key) || this.admit(outcome, nowMs)) return this.count(key, origin, attempt, nowMs);
+    const { kinds, overflows } = this.budgets[outcome];
+    if (this.count(origin, attempt, nowMs, FIRST_WINDOW_MS, kinds)) return;
     const overflow: Attempt = {
       action: 'audit.overflow',
       outcome,
       target: { kind: 'cluster', namespace: null, name: 'attempts' },
-      detail: 'Too many different attempts to list each one',
+      detail: `Too many different attempts at ${action} to list each one`,
     };
-    this.count(outcome, { actor: 'system', door: 'system', address: null }, overflow, nowMs);
+    if (this.count(origin, overflow, nowMs, OVERFLOW_WINDOW_MS, overflows)) return;
+    this.count({ actor: origin.actor, door, address: null }, overflow, nowMs, OVERFLOW_WINDOW_MS);
   }
 
   /** What should be written now. It stays due until `written` is told of it. */
   due(nowMs: number): MergedAttempt[] {
     const due: MergedAttempt[] = [];
-    for (const { key, origin, attempt, count, dueAtMs } of this.tallies.values()) {
+    for (const { key, origin, attempt, count, dueAtMs, budget } of this.tallies.values()) {
       if (dueAtMs > nowMs) continue;
       if (count > 0) {
         due.push({ key, origin, attempt, count });
       } else {
         this.tallies.delete(key);
-        if (key !== attempt.outcome) this.budgets[attempt.outcome].open--;
+        budget?.giveBack(origin);
       }
     }
     return due;
@@ -82,19 +92,15 @@ export class AttemptMerger {
     }
   }
 
-  private admit(outcome: Attempt['outcome'], nowMs: number): boolean {
-    const budget = this.budgets[outcome];
-    const spentUntilMs = Math.max(budget.spentUntilMs, nowMs) + this.newTallyIntervalMs;
-    if (budget.open >= this.talliesMax || spentUntilMs > nowMs + this.talliesMax * this.newTallyIntervalMs)
-      return false;
-    budget.open++;
-    budget.spentUntilMs = spentUntilMs;
+  /** False if this needs a new tally, and `budget` has none for its origin. */
+  private count(origin: Origin, attempt: Attempt, nowMs: number, windowMs: number, budget?: TallyBudget): boolean {
+    const key = JSON.stringify([origin, attempt]);
+    let tally = this.tallies.get(key);
+    if (!tally) {
+      if (budget && !budget.take(origin, nowMs)) return false;
+      this.tallies.set(key, (tally = { key, origin, attempt, count: 0, dueAtMs: nowMs, windowMs, budget }));
+    }
+    tally.count++;
     return true;
-  }
-
-  private count(key: string, origin: Origin, attempt: Attempt, nowMs: number): void {
-    const tally = this.tallies.get(key);
-    if (tally) tally.count++;
-    else this.tallies.set(key, { key, origin, attempt, count: 1, dueAtMs: nowMs, windowMs: FIRST_WINDOW_MS });
   }
 }

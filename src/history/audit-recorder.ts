@@ -60,7 +60,7 @@ interface Sealed {
 export class AuditRecorder {
   constructor(private readonly feed: HistoryFeed) {}
 
-  /** Throws `throttled` while the database is far behind, unless the cluster acts by itself. */
+  /** Throws `throttled` while the database is far behind, unless the cluster acts by itself or the command is essential. */
   record(transaction: Transaction, origin: Origin, draft: AuditDraft): void {
     const bytesMax = draft.digestsOnly ? 0 : ENTRY_VALUE_BYTES_MAX;
     const [before, after] = [sealInline(draft.before, bytesMax), sealInline(draft.after, bytesMax)];
@@ -90,13 +90,13 @@ export class AuditRecorder {
   private append(
     transaction: Transaction,
     head: Link,
-    { actor, token, door, address, reason }: Origin,
+    { actor, token, door, address, reason, essential }: Origin,
     { action, outcome = 'done', target, detail, count }: AuditDraft,
     before?: Sealed,
     after?: Sealed,
     config?: ConfigFacts,
   ): Link {
-    if (door !== 'system' && this.feed.isBehind) {
+    if (door !== 'system' && !essential && this.feed.isBehind) {
       throw new Problem('throttled', 'the audit history is behind, so audited changes are refused until it catches up');
     }
     const sequence = head.sequence + 1;

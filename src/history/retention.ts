@@ -40,7 +40,7 @@ export class Retention implements OnModuleDestroy {
     { reader }: HistoryDatabase,
     router: QueryRouter,
   ) {
-    this.change = store.command('history.settings', (...input) => this.patch(...input));
+    this.change = store.command('history.settings', (...input) => this.patch(...input), { essential: true });
     this.commit = store.command('history.trim', applyPlan);
     const since = (stream: Stream): Question<number, number> =>
       router.define('since', stream, (range, timeMs) => reader.call('firstSince', stream, range, timeMs));

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { CONFIG_PATH, isWithin } from '#protocol';
 import type { Change, Transaction } from '#tree';
+import { auditTargetOf } from '../auth/doors/znode-rules.js';
 import { ZnodeStore, type Origin } from '../core/znode-store.js';
 import { AuditRecorder, ENTRY_VALUE_BYTES_MAX } from './audit-recorder.js';
 import { historySettings } from './tree-state.js';
@@ -41,12 +42,14 @@ export class ZnodeAudit {
         this.recorder.record(transaction, origin, { action: 'cluster.reconfigure', target, before, after });
         continue;
       }
-      const values = kind === 'acl' ? {} : { before, after };
-      bytes += (values.before?.length ?? 0) + (values.after?.length ?? 0);
+      bytes += (before?.length ?? 0) + (after?.length ?? 0);
+      const target = auditTargetOf(path);
       this.recorder.record(transaction, origin, {
         action: ACTIONS[kind],
-        target: { kind: 'znode', namespace: null, name: path },
-        ...values,
+        target,
+        detail: target.name === path ? undefined : path,
+        before,
+        after,
         digestsOnly: bytes > TRANSACTION_VALUE_BYTES_MAX,
       });
     }

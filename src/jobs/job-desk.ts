@@ -24,14 +24,18 @@ export class JobDesk implements Desk {
   private readonly commit: Command<{ id: RunId; outcome: unknown }, void>;
 
   constructor(private readonly store: ZnodeStore) {
-    this.commit = store.command('jobs.finish', (transaction, { id, outcome }) => {
-      const job = jobOfRun(transaction, id);
-      if (!job) return;
-      const kind = this.kindOf(job);
-      const next = kind.settle(transaction, job, validate(kind.outcome, outcome));
-      if (next) saveJob(transaction, { ...job, ...next, runs: job.runs + 1 });
-      else removeJob(transaction, job);
-    });
+    this.commit = store.command(
+      'jobs.finish',
+      (transaction, { id, outcome }) => {
+        const job = jobOfRun(transaction, id);
+        if (!job) return;
+        const kind = this.kindOf(job);
+        const next = kind.settle(transaction, job, validate(kind.outcome, outcome));
+        if (next) saveJob(transaction, { ...job, ...next, runs: job.runs + 1 });
+        else removeJob(transaction, job);
+      },
+      { essential: true },
+    );
   }
 
   define<Payload, Outcome>(name: string, kind: JobKind<Payload, Outcome>): void {
@@ -44,8 +48,9 @@ export class JobDesk implements Desk {
     return Promise.resolve({ kind: job.kind, input: this.kindOf(job).prepare(this.store.tree, job) });
   }
 
-  async finish(id: RunId, outcome: unknown): Promise<void> {
-    await this.commit({ id, outcome }, SYSTEM_ORIGIN);
+  /** A worker's `origin` lets the leader check it again. One request's key would not fit its many results. */
+  async finish(id: RunId, outcome: unknown, origin = SYSTEM_ORIGIN): Promise<void> {
+    await this.commit({ id, outcome }, { ...origin, idempotencyKey: undefined });
   }
 
   private kindOf(job: Job): JobKind {

@@ -1,6 +1,6 @@
 import { Body, Controller, Get, HttpCode, Post } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
-import { Linearizable, Requires } from '../auth/index.js';
+import { CurrentCaller, Linearizable, Requires, type Caller } from '../auth/index.js';
 import { Dispatcher } from './dispatcher.js';
 import { JobDesk } from './job-desk.js';
 import { Claims, JobsStatus, Results, Tasks } from './jobs.schemas.js';
@@ -37,7 +37,7 @@ export class JobsController {
   @HttpCode(204)
   @Requires('jobs:run')
   @ApiOperation({ summary: 'Commit the outcome of each run; a repeat changes nothing' })
-  async finish(@Body({ schema: Results }) { results }: Results): Promise<void> {
-    await Promise.all(results.map(({ run, outcome }) => this.desk.finish(run, outcome)));
+  async finish(@Body({ schema: Results }) { results }: Results, @CurrentCaller() { origin }: Caller): Promise<void> {
+    await Promise.all(results.map(({ run, outcome }) => this.desk.finish(run, outcome, origin)));
   }
 }

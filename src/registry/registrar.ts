@@ -33,7 +33,7 @@ export class Registrar {
       const outcome = writer.put(transaction, ref, registration, origin);
       return { outcome, ttlMs: transaction.session(transaction.get(placeOf(ref).path)!.session)?.timeoutMs ?? null };
     });
-    this.deregister = store.command('instance.deregister', this.planDeregister.bind(this));
+    this.deregister = store.command('instance.deregister', this.planDeregister.bind(this), { essential: true });
   }
 
   /** Writes only if the registration says something new. */

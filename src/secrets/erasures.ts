@@ -44,7 +44,7 @@ export class Erasures {
     private readonly releases: ReleaseDesk,
     private readonly reports: MemberReports,
   ) {
-    this.commit = store.command('secrets.erase', this.plan.bind(this));
+    this.commit = store.command('secrets.erase', this.plan.bind(this), { essential: true });
   }
 
   async erase(request: Request, origin: Origin): Promise<Erased> {

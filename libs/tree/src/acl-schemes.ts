@@ -14,6 +14,11 @@ const DIGEST_ID = /^[^:]*:[^:]+:*$/;
 
 export const isAnyone = ({ scheme, id }: AclEntry): boolean => scheme === 'world' && id === 'anyone';
 
+export const userOf = (digestId: string): string => digestId.split(':', 1)[0]!;
+
+export const hideDigest = (entry: AclEntry): AclEntry =>
+  entry.scheme === 'digest' ? { ...entry, id: `${userOf(entry.id)}:x` } : entry;
+
 /** Whether a stored ACL may hold this entry. */
 export function isValidEntry(entry: AclEntry): boolean {
   switch (entry.scheme) {

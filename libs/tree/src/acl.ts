@@ -1,8 +1,9 @@
 import { ByteReader, ByteWriter } from '#base';
-import { type AclEntry, OPEN_ACL, READ_ACL, readAcl, writeAcl } from '#protocol';
-import { Grantees, isAnyone, isAuthenticated, isValidEntry } from './acl-schemes.js';
+import { type AclEntry, OPEN_ACL, Permission, READ_ACL, readAcl, writeAcl } from '#protocol';
+import { Grantees, hideDigest, isAnyone, isAuthenticated, isValidEntry } from './acl-schemes.js';
 import type { Caller } from './caller.js';
 import { ACL_ENTRIES_MAX, REQUEST_ACL_BYTES_MAX } from './limits.js';
+import type { Change } from './transaction.js';
 
 /** An access control list, ready for checking. Nodes with equal lists share one. */
 export class Acl {
@@ -83,6 +84,30 @@ export function readRequestedAcl(input: ByteReader): readonly AclEntry[] {
 function callerEntries(permissions: number, caller: Caller): AclEntry[] {
   return caller.identities.filter(isAuthenticated).map(({ scheme, id }) => ({ permissions, scheme, id }));
 }
+
+const LETTERS = {
+  c: Permission.Create,
+  d: Permission.Delete,
+  r: Permission.Read,
+  w: Permission.Write,
+  a: Permission.Admin,
+};
+
+function textOf({ entries }: Acl): Buffer {
+  const lines = entries.map(hideDigest).map(({ scheme, id, permissions }) => {
+    const letters = Object.entries(LETTERS).flatMap(([letter, bit]) => (permissions & bit ? letter : []));
+    // A name may hold a line break, and must not pass for a second entry.
+    return `${scheme}:${JSON.stringify(id).slice(1, -1)}:${letters.join('')}`;
+  });
+  return Buffer.from(lines.join('\n'));
+}
+
+export const aclChangeOf = (path: string, before: Acl, after: Acl): Change => ({
+  kind: 'acl',
+  path,
+  before: textOf(before),
+  after: textOf(after),
+});
 
 /** The lists in use, each kept once and dropped with its last node. */
 export class AclTable {

@@ -1,5 +1,6 @@
 import { type ByteReader, type ByteWriter, invariant, type Zxid } from '#base';
 import { ErrorCode, EventType, Op, parentOf } from '#protocol';
+import { aclChangeOf } from './acl.js';
 import type { Nodes } from './nodes.js';
 import { NO_SLOT, type Slot } from './path-index.js';
 import { type Sessions, type StoredSession, withTimeout } from './sessions.js';
@@ -142,8 +143,9 @@ export class Applier {
   private setAcl(opcode: number, path: string, key: string | null): void {
     const { nodes } = this;
     const slot = this.existing(path);
+    const before = nodes.aclOf(slot);
     nodes.setAcl(slot, nodes.aclTable.byKey(key));
-    this.report('acl', path, nodes.dataOf(slot), nodes.dataOf(slot));
+    if (this.observer?.covers(path)) this.observer.changed(aclChangeOf(path, before, nodes.aclOf(slot)));
     const out = this.answer(opcode);
     if (out !== null) nodes.writeStat(slot, out);
   }

@@ -1,6 +1,6 @@
 import { ByteWriter, invariant, type Zxid } from '#base';
 import { type ErrorCode, parentOf } from '#protocol';
-import type { Acl } from './acl.js';
+import { type Acl, aclChangeOf } from './acl.js';
 import type { Projection } from './projection.js';
 import type { Quotas } from './quotas.js';
 import { type StoredSession, withTimeout } from './sessions.js';
@@ -122,10 +122,10 @@ export class Edits {
 
   setAcl(answer: number, node: Znode, acl: Acl): void {
     this.step(Step.SetAcl).byte(answer).text(node.path).binary(acl.key);
+    if (this.covers(node.path)) (this.changes ??= []).push(aclChangeOf(node.path, node.acl, acl));
     node.acl = acl;
     node.aversion = nextVersion(node.aversion);
     this.projection.stage(node.path, node, this.zxid);
-    if (this.covers(node.path)) this.collect('acl', node.path, node.data, node.data);
   }
 
   openSession(timeoutMs: number, owner: string | null, password: string | null): SessionId {

@@ -1,5 +1,6 @@
 import { type ByteReader, type ByteWriter, MalformedInput } from '#base';
-import { type AclEntry, AddWatchMode, ErrorCode, EventType, Op, Permission, WatcherType, writeAcl } from '#protocol';
+import { AddWatchMode, ErrorCode, EventType, Op, Permission, WatcherType, writeAcl } from '#protocol';
+import { hideDigest, userOf } from './acl-schemes.js';
 import { aclAllows, grantsRead, isReachable, leadsToGrant } from './access.js';
 import type { Caller } from './caller.js';
 import { MULTI_OPERATIONS_MAX, MULTI_READ_REPLY_BYTES_MAX } from './limits.js';
@@ -222,11 +223,6 @@ function readPaths(body: ByteReader): string[] {
   for (let left = body.int(); left > 0; left--) paths.push(readPath(body));
   return paths;
 }
-
-const userOf = (digestId: string): string => digestId.split(':', 1)[0]!;
-
-const hideDigest = (entry: AclEntry): AclEntry =>
-  entry.scheme === 'digest' ? { ...entry, id: `${userOf(entry.id)}:x` } : entry;
 
 function whoAmI({ identities }: Caller, out: ByteWriter): ErrorCode {
   out.int(identities.length);

@@ -83,7 +83,7 @@ export interface Transaction extends TreeView {
 export interface Change {
   readonly kind: 'created' | 'changed' | 'deleted' | 'acl';
   readonly path: string;
-  /** Null where the node did not exist. */
+  /** Null where the node did not exist. For `acl`, the list as lines such as `digest:orders:x:rw`, digests hidden. */
   readonly before: Buffer | null;
   readonly after: Buffer | null;
 }

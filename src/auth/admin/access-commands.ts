@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { ZnodeStore, type CommandHandler, type Origin } from '../../core/znode-store.js';
+import { ZnodeStore, type CommandHandler, type CommandOptions, type Origin } from '../../core/znode-store.js';
 
 /** A member that takes longer is cut off or stalled: it serves only stale reads until it has caught up. */
 const CATCH_UP_MS = 1000;
@@ -19,8 +19,13 @@ export class AccessCommands {
     this.catchUp = store.memberCall('access.catch-up', () => store.confirm());
   }
 
-  define<Input, Result>(name: string, handler: CommandHandler<Input, Result>): AccessCommand<Input, Result> {
-    const command = this.store.command(name, handler);
+  /** Essential unless it says otherwise: access can always be taken back. */
+  define<Input, Result>(
+    name: string,
+    handler: CommandHandler<Input, Result>,
+    options: CommandOptions<Input> = { essential: true },
+  ): AccessCommand<Input, Result> {
+    const command = this.store.command(name, handler, options);
     return async (input, origin) => {
       const { result } = await command(input, origin);
       const { members, memberId } = this.store.status;

@@ -7,11 +7,12 @@ import { AuditRecorder } from '../../history/audit-recorder.js';
 import { accountTarget } from '../audit-terms.js';
 import type { AccountChange, AccountView, Grant, RecoveredLogin } from '../auth.schemas.js';
 import { accounts, credentialsOf, LOCAL, loginsOf, newAccount, providerUsers } from '../records.js';
-import { removeCredential, viewOf, type Account } from '../records.js';
+import { removeCredential, tokensOf, viewOf, type Account } from '../records.js';
 import { Rights } from '../rights.js';
 import { generatePassword } from '../sign-in/password-hash.js';
 import { PasswordHasher } from '../sign-in/password-hasher.js';
 import { AccessCommands, withoutIdempotency, type AccessCommand } from './access-commands.js';
+import { revokeToken } from './revocation.js';
 
 export const ADMINISTRATOR: Grant = { role: 'administrator' };
 
@@ -24,7 +25,13 @@ interface Edit {
   readonly mustBeNew: boolean;
 }
 
-const managesAccess = (grants: readonly Grant[]): boolean => Rights.of(grants).may('access:manage');
+interface Recovery {
+  readonly name: string;
+  readonly passwordHash: string;
+  readonly revokeTokens: boolean;
+}
+
+export const managesAccess = (grants: readonly Grant[]): boolean => Rights.of(grants).may('access:manage');
 
 /** One who can get in and repair anything, with no provider's help and no token that may expire. */
 const isLifeline = (account: Account | undefined): boolean =>
@@ -54,7 +61,7 @@ export class AccountAdmin {
   /** Takes the account's name. Its tokens and logins go with it. */
   readonly remove: AccessCommand<string, void>;
   private readonly edit: AccessCommand<Edit, AccountView>;
-  private readonly restore: AccessCommand<{ name: string; passwordHash: string }, void>;
+  private readonly restore: AccessCommand<Recovery, void>;
 
   constructor(
     commands: AccessCommands,
@@ -68,11 +75,17 @@ export class AccountAdmin {
       this.store(transaction, origin, account);
       return viewOf(account);
     });
-    this.restore = commands.define('access.recover-login', (transaction, { name, passwordHash }, origin) => {
-      const account = accounts.get(transaction, name) ?? newAccount(name, 'local');
-      const grants = managesAccess(account.grants) ? account.grants : [ADMINISTRATOR];
-      this.store(transaction, origin, { ...account, grants, passwordHash, disabled: false });
-    });
+    this.restore = commands.define(
+      'access.recover-login',
+      (transaction, { name, passwordHash, revokeTokens }, origin) => {
+        const account = accounts.get(transaction, name) ?? newAccount(name, 'local');
+        const grants = managesAccess(account.grants) ? account.grants : [ADMINISTRATOR];
+        this.store(transaction, origin, { ...account, grants, passwordHash, disabled: false });
+        if (!revokeTokens) return;
+        for (const token of tokensOf(transaction, name))
+          audit.record(transaction, origin, revokeToken(transaction, token));
+      },
+    );
     this.remove = commands.define('access.remove-account', (transaction, name, origin) => {
       const account = requireAccount(transaction, name);
       if (account.kind === 'anonymous') throw new Problem('conflict', `"${name}" is built in; disable it instead`);
@@ -96,9 +109,9 @@ export class AccountAdmin {
   }
 
   /** Whatever became of the account, it is now an enabled administrator with a new password. */
-  async recover(name: string, origin: Origin): Promise<RecoveredLogin> {
+  async recover(name: string, revokeTokens: boolean, origin: Origin): Promise<RecoveredLogin> {
     const { password, passwordHash } = generatePassword();
-    await this.restore({ name, passwordHash }, withoutIdempotency(origin));
+    await this.restore({ name, passwordHash, revokeTokens }, withoutIdempotency(origin));
     return { username: name, password };
   }
 

@@ -1,7 +1,9 @@
 import { Body, Controller, Delete, Get, Headers, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
 import { ZnodeStore } from '../../core/znode-store.js';
-import { AccountChange, AccountList, AccountName, AccountQuery, AccountView, RecoveredLogin } from '../auth.schemas.js';
+import { isFlagSet } from '../../http/common.schemas.js';
+import { AccountChange, AccountList, AccountName, AccountQuery, AccountView } from '../auth.schemas.js';
+import { RecoveredLogin, RecoveryQuery } from '../auth.schemas.js';
 import { CurrentCaller, type Caller } from '../caller.js';
 import { Linearizable, Requires } from '../declarations.js';
 import { accounts, viewOf } from '../records.js';
@@ -67,7 +69,11 @@ export class AccountsController {
   @HttpCode(200)
   @ApiOperation({ summary: 'Make an account an enabled administrator with a generated password' })
   @ApiOkResponse({ standardSchema: RecoveredLogin })
-  recover(@Name() name: string, @CurrentCaller() { origin }: Caller): Promise<RecoveredLogin> {
-    return this.admin.recover(name, origin);
+  recover(
+    @Name() name: string,
+    @Query({ schema: RecoveryQuery }) { revokeTokens }: RecoveryQuery,
+    @CurrentCaller() { origin }: Caller,
+  ): Promise<RecoveredLogin> {
+    return this.admin.recover(name, isFlagSet(revokeTokens), origin);
   }
 }

@@ -6,30 +6,40 @@ import { AuditRecorder } from '../../history/audit-recorder.js';
 import { accountTarget } from '../audit-terms.js';
 import type { IssuedToken, TokenRequest, TokenView } from '../auth.schemas.js';
 import { personsBehind } from '../persons.js';
-import { addCredential, credentials, credentialsOf, grantsOf, removeCredential } from '../records.js';
-import { tokenViewOf, type StoredCredential } from '../records.js';
+import { addCredential, credentials, grantsOf, tokensOf } from '../records.js';
+import { tokenViewOf, type Account, type StoredCredential } from '../records.js';
 import { Rights } from '../rights.js';
 import { fingerprintOf, newSecret } from '../secrets.js';
 import { AccessCommands, withoutIdempotency, type AccessCommand } from './access-commands.js';
-import { requireAccount } from './account-admin.js';
+import { managesAccess, requireAccount } from './account-admin.js';
+import { revokeToken } from './revocation.js';
 
 const TOKENS_PER_ACCOUNT_MAX = 500;
-const DEFAULT_LIFETIME_MS = 90 * 24 * 3600_000;
+const LIFETIME_DAYS = 90;
+const LIFETIME_MS = LIFETIME_DAYS * 24 * 3600_000;
 
-type NewToken = Omit<StoredCredential, 'createdBy' | 'createdAtMs'>;
-
-const tokensOf = (tree: TreeView, account: string): StoredCredential[] =>
-  credentialsOf(tree, account).filter(({ tokenName }) => tokenName !== null);
-
-function expiryOf({ expiresAt }: TokenRequest): number | null {
-  if (expiresAt === undefined) return Date.now() + DEFAULT_LIFETIME_MS;
-  return expiresAt === null ? null : Date.parse(expiresAt);
+interface NewToken extends Omit<StoredCredential, 'createdBy' | 'createdAtMs' | 'expiresAtMs'> {
+  /** Undefined for the usual lifetime. */
+  readonly expiresAtMs: number | null | undefined;
 }
 
-function checkNewToken(transaction: Transaction, { account: name, tokenName, scope, expiresAtMs }: NewToken): void {
+/** Nobody tells the cluster when a provider's user leaves, and only an administrator decides that access has no end. */
+function checkLifetime(transaction: Transaction, account: Account, token: StoredCredential): void {
+  const { expiresAtMs, createdBy } = token;
+  if (expiresAtMs !== null && expiresAtMs <= transaction.timeMs) throw new Problem('invalid', 'expiresAt has passed');
+  if (expiresAtMs !== null && expiresAtMs <= transaction.timeMs + LIFETIME_MS) return;
+  const tooLong = (whose: string): Problem =>
+    new Problem('invalid', `expiresAt must be within ${LIFETIME_DAYS} days for ${whose}`);
+  if (account.kind === 'oidc') throw tooLong('a single sign-on account');
+  if (createdBy === account.name && !managesAccess(account.grants))
+    throw tooLong('a token that no administrator issues');
+}
+
+function checkNewToken(transaction: Transaction, token: StoredCredential): void {
+  const { account: name, tokenName, scope } = token;
   const account = requireAccount(transaction, name);
   if (account.kind === 'anonymous') throw new Problem('conflict', `"${name}" cannot have tokens`);
-  if (expiresAtMs !== null && expiresAtMs <= transaction.timeMs) throw new Problem('invalid', 'expiresAt has passed');
+  checkLifetime(transaction, account, token);
   const excess = scope && Rights.of(grantsOf(transaction, account)).exceededBy(Rights.of(scope));
   if (excess) throw new Problem('invalid', `The scope gives ${excess} where "${name}" itself does not have it`);
   const others = tokensOf(transaction, name);
@@ -53,14 +63,13 @@ export class Tokens {
     commands: AccessCommands,
     private readonly audit: AuditRecorder,
   ) {
-    this.add = commands.define('access.add-token', (transaction, token, origin) =>
-      this.store(transaction, origin, token),
+    this.add = commands.define(
+      'access.add-token',
+      (transaction, token, origin) => this.store(transaction, origin, token),
+      { essential: false },
     );
     this.revoke = commands.define('access.revoke-token', (transaction, id, origin) => {
-      const token = this.require(id, transaction);
-      removeCredential(transaction, token);
-      const target = accountTarget(token.account);
-      audit.record(transaction, origin, { action: 'token.revoke', target, before: tokenViewOf(token) });
+      audit.record(transaction, origin, revokeToken(transaction, this.require(id, transaction)));
     });
   }
 
@@ -76,17 +85,19 @@ export class Tokens {
     return oldestFirst.map(tokenViewOf);
   }
 
-  async issue(account: string, request: TokenRequest, origin: Origin): Promise<IssuedToken> {
+  async issue(account: string, { name, scope, expiresAt }: TokenRequest, origin: Origin): Promise<IssuedToken> {
     const token = newSecret();
-    const fields = { account, tokenName: request.name, scope: request.scope, expiresAtMs: expiryOf(request) };
+    const expiresAtMs = typeof expiresAt === 'string' ? Date.parse(expiresAt) : expiresAt;
+    const fields = { account, tokenName: name, scope, expiresAtMs };
     const view = await this.add({ ...fields, ...fingerprintOf(this.znodes.tree, token) }, withoutIdempotency(origin));
     return { ...view, token };
   }
 
   store(transaction: Transaction, origin: Origin, token: NewToken): TokenView {
-    checkNewToken(transaction, token);
+    const { expiresAtMs = transaction.timeMs + LIFETIME_MS } = token;
     const makers = personsBehind(transaction, origin);
-    const stored = { ...token, createdBy: origin.actor, makers, createdAtMs: transaction.timeMs };
+    const stored = { ...token, expiresAtMs, createdBy: origin.actor, makers, createdAtMs: transaction.timeMs };
+    checkNewToken(transaction, stored);
     addCredential(transaction, stored);
     const after = tokenViewOf(stored);
     this.audit.record(transaction, origin, { action: 'token.create', target: accountTarget(token.account), after });

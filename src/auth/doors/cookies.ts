@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { parse, serialize } from 'cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Problem } from '../../core/problem.js';
 import { Settings } from '../../settings/settings.js';
 
 export const LOGIN_LIFETIME_MS = 12 * 3600_000;
@@ -17,15 +16,6 @@ type CookieName = keyof typeof COOKIES;
 
 export const readCookie = ({ headers }: FastifyRequest, name: CookieName): string | undefined =>
   headers.cookie === undefined ? undefined : parse(headers.cookie)[name];
-
-/**
- * SameSite lets through other ports and sibling hosts. No page of another origin can add a header of its own without
- * a preflight, which this server never grants.
- */
-export function refuseForgery({ method, headers }: FastifyRequest): void {
-  if (method === 'GET' || method === 'HEAD' || headers['zabra-console'] !== undefined) return;
-  throw new Problem('forbidden', 'A request that relies on a console login must carry the header "Zabra-Console: 1"');
-}
 
 @Injectable()
 export class Cookies {

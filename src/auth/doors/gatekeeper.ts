@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import ipaddr from 'ipaddr.js';
+import type { Principal } from '#tree';
 import { ZnodeStore, type Credential, type Gatekeeper } from '../../core/znode-store.js';
 import { AttemptRecorder } from '../../history/attempt-recorder.js';
 import { Settings } from '../../settings/settings.js';
 import { Accounts } from '../accounts.js';
-import { accountTarget, UNKNOWN_ACTOR } from '../audit-terms.js';
+import { accountTarget, refusedRequest, UNKNOWN_ACTOR } from '../audit-terms.js';
 import { AccountName } from '../auth.schemas.js';
 import { clusterIdOf } from '../cluster-id.js';
 import { accounts, ANONYMOUS } from '../records.js';
+import { saslLimit, Throttle } from '../sign-in/throttle.js';
 import { accountKey, type Subject } from '../subject.js';
 
 /** The common name in a subject such as `CN=orders,O=Example`, if it has exactly one. */
@@ -27,6 +29,7 @@ export class ZooKeeperGatekeeper implements Gatekeeper {
     settings: Settings,
     private readonly accounts: Accounts,
     private readonly attempts: AttemptRecorder,
+    private readonly throttle: Throttle,
   ) {
     this.trustedNetworks = settings.trustedNetworks.map((network) => ipaddr.parseCIDR(network));
     store.setGatekeeper(this);
@@ -57,6 +60,28 @@ export class ZooKeeperGatekeeper implements Gatekeeper {
     this.record(UNKNOWN_ACTOR, address, 'It did not authenticate in time, and its address gives it no account');
   }
 
+  mayTry(address: string): boolean {
+    if (this.throttle.waitMs(saslLimit(address)) === 0) return true;
+    this.record(UNKNOWN_ACTOR, address, 'Too many wrong SASL responses');
+    return false;
+  }
+
+  failed(name: string, address: string): void {
+    this.throttle.count(saslLimit(address));
+    this.record(this.isAccount(name) ? name : UNKNOWN_ACTOR, address, 'The SASL response is wrong');
+  }
+
+  denied(principal: Principal, address: string): void {
+    const { name: actor, key } = principal;
+    const token = this.find(key)?.standing?.credential?.tokenName ?? undefined;
+    const refusal = refusedRequest(accountTarget(actor), 'Its grants or an ACL forbid a ZooKeeper operation');
+    this.attempts.record({ actor, token, door: 'zookeeper', address }, refusal);
+  }
+
+  private isAccount(name: string): boolean {
+    return AccountName.safeParse(name).success && accounts.get(this.store.tree, name) !== undefined;
+  }
+
   isTrusted(address: string): boolean {
     if (!ipaddr.isValid(address)) return false;
     const client = ipaddr.process(address);
@@ -71,7 +96,7 @@ export class ZooKeeperGatekeeper implements Gatekeeper {
       return subject;
     }
     // Any other digest is only an identity for znode ACLs, as in ZooKeeper.
-    if (AccountName.safeParse(name).success && accounts.get(this.store.tree, name)) {
+    if (this.isAccount(name)) {
       this.record(name, address, "The digest is not one of this account's valid tokens");
     }
     return null;

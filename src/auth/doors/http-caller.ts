@@ -5,7 +5,7 @@ import type { Origin } from '../../core/znode-store.js';
 import type { AttemptRecorder } from '../../history/attempt-recorder.js';
 import { validate } from '../../http/validation.js';
 import type { Accounts } from '../accounts.js';
-import { refusedTarget } from '../audit-terms.js';
+import { lackedPermission } from '../audit-terms.js';
 import type { Caller } from '../caller.js';
 import type { AuditScope, Permission, Target } from '../permissions.js';
 import { LOCAL_KEY, type Standing, type Subject } from '../subject.js';
@@ -69,13 +69,7 @@ export class HttpCaller implements Caller {
 
   require(permission: Permission, target: Target = {}): void {
     if (this.standing.rights.may(permission, target)) return void this.warrant.needs.push([permission, target]);
-    const detail = `It lacks the permission ${permission}`;
-    this.attempts.record(this.originWith(), {
-      action: 'auth.request',
-      target: refusedTarget(permission, target),
-      outcome: 'refused',
-      detail,
-    });
+    this.attempts.record(this.originWith(), lackedPermission(permission, target));
     throw lacking(this.subject.name, permission, target);
   }
 

@@ -1,19 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest, onRequestHookHandler, RouteOptions } from 'fastify';
 import { Problem } from '../../core/problem.js';
-import { ZnodeStore } from '../../core/znode-store.js';
+import { ZnodeStore, type Origin } from '../../core/znode-store.js';
 import { AttemptRecorder } from '../../history/attempt-recorder.js';
+import type { AuditTarget } from '../../history/audit.schemas.js';
 import { isFlagSet } from '../../http/common.schemas.js';
 import { RouteGuard } from '../../http/route.js';
 import { Accounts } from '../accounts.js';
-import { clusterTarget, UNKNOWN_ACTOR } from '../audit-terms.js';
+import { accountTarget, clusterTarget, lackedPermission, refusedRequest, UNKNOWN_ACTOR } from '../audit-terms.js';
 import type { RouteView } from '../auth.schemas.js';
 import { clusterIdOf } from '../cluster-id.js';
 import { STALE_HEADER, type RouteAccess } from '../declarations.js';
 import { LocalCredential } from '../local-credential.js';
 import type { Target } from '../permissions.js';
 import { LOCAL_KEY, type Subject } from '../subject.js';
-import { readCookie, refuseForgery } from './cookies.js';
+import { readCookie } from './cookies.js';
 import { addressOf, HttpCaller, lacking, notSignedIn, type Warrant } from './http-caller.js';
 
 type Guarded = Exclude<RouteAccess, 'public'>;
@@ -36,6 +37,9 @@ function basicCredentialIn(authorization: string): Presented | undefined {
   return colon < 0 ? undefined : { name: pair.slice(0, colon), secret: pair.slice(colon + 1) };
 }
 
+const routeTarget = ({ method, routeOptions }: FastifyRequest): AuditTarget =>
+  clusterTarget(`${method} ${routeOptions.url}`);
+
 @Injectable()
 export class HttpGuard extends RouteGuard {
   /** Every route that the member serves. */
@@ -48,7 +52,7 @@ export class HttpGuard extends RouteGuard {
     private readonly attempts: AttemptRecorder,
   ) {
     super();
-    store.vet(({ warrant }) => warrant && this.vet(warrant as Warrant));
+    store.vet((origin) => origin.warrant && this.vet(origin));
   }
 
   hookFor({ method, url, config = {} }: RouteOptions): onRequestHookHandler {
@@ -75,6 +79,20 @@ export class HttpGuard extends RouteGuard {
     };
   }
 
+  /**
+   * SameSite lets through other ports and sibling hosts. No page of another origin can add a header of its own without
+   * a preflight, which this server never grants.
+   */
+  refuseForgery(request: FastifyRequest): void {
+    const { method, headers } = request;
+    if (method === 'GET' || method === 'HEAD' || headers['zabra-console'] !== undefined) return;
+    const login = readCookie(request, 'zabra_login');
+    const actor = (login ? this.accounts.authenticate(login)?.name : undefined) ?? UNKNOWN_ACTOR;
+    const refusal = refusedRequest(routeTarget(request), 'It came without the header Zabra-Console');
+    this.attempts.record({ actor, door: 'console', address: addressOf(request) }, refusal);
+    throw new Problem('forbidden', 'A request that relies on a console login must carry the header "Zabra-Console: 1"');
+  }
+
   private presentedBy(request: FastifyRequest, basicAuth: boolean): Presented {
     const { authorization } = request.headers;
     const basic = basicAuth && authorization !== undefined && basicCredentialIn(authorization);
@@ -85,7 +103,7 @@ export class HttpGuard extends RouteGuard {
       const otherwise = basicAuth ? "or as the password of its account's name" : 'or sign in';
       throw new Problem('unauthenticated', `Send an API token as "Authorization: Bearer <token>", ${otherwise}`);
     }
-    if (authorization === undefined) refuseForgery(request);
+    if (authorization === undefined) this.refuseForgery(request);
     return { secret };
   }
 
@@ -112,23 +130,25 @@ export class HttpGuard extends RouteGuard {
   }
 
   private recordStranger(request: FastifyRequest, detail: string): void {
-    this.attempts.record(
-      { actor: UNKNOWN_ACTOR, door: 'http', address: addressOf(request) },
-      {
-        action: 'auth.request',
-        target: clusterTarget(`${request.method} ${request.routeOptions.url}`),
-        outcome: 'refused',
-        detail,
-      },
-    );
+    const origin = { actor: UNKNOWN_ACTOR, door: 'http', address: addressOf(request) } as const;
+    this.attempts.record(origin, refusedRequest(routeTarget(request), detail));
   }
 
   /** Runs on the leader, which has every revocation that the member who let the request in may have missed. */
-  private vet({ key, needs }: Warrant): void {
+  private vet(origin: Origin): void {
+    const { key, needs } = origin.warrant as Warrant;
     const standing = this.accounts.find(key)?.standing;
-    if (!standing) throw notSignedIn();
+    if (!standing) {
+      this.attempts.record(
+        origin,
+        refusedRequest(accountTarget(origin.actor), 'Its token or login is no longer valid'),
+      );
+      throw notSignedIn();
+    }
     for (const [permission, target] of needs) {
-      if (!standing.rights.may(permission, target)) throw lacking(standing.account.name, permission, target);
+      if (standing.rights.may(permission, target)) continue;
+      this.attempts.record(origin, lackedPermission(permission, target));
+      throw lacking(standing.account.name, permission, target);
     }
   }
 }

@@ -1,6 +1,8 @@
 import { isWithin } from '#protocol';
 import { PUBLISHED_ROOT } from '#tree';
 import { DEFAULT_NAMESPACE, DEFAULT_REGISTRY_ROOT, PUBLISHED_NAMESPACES } from '../../config/namespace-records.js';
+import type { AuditTarget } from '../../history/audit.schemas.js';
+import { clusterTarget } from '../audit-terms.js';
 import type { Permission } from '../permissions.js';
 import type { Rights } from '../rights.js';
 
@@ -12,6 +14,14 @@ const LETTER_Z = 0x7a;
 const inServices = (path: string): boolean => path.charCodeAt(1) === LETTER_S && isWithin(path, DEFAULT_REGISTRY_ROOT);
 const inPublished = (path: string): boolean => path.charCodeAt(1) === LETTER_Z && isWithin(path, PUBLISHED_ROOT);
 const serviceIn = (path: string): string => path.slice(DEFAULT_REGISTRY_ROOT.length + 1);
+
+/** What a path is to the grants that govern it, so that the history shows it to the same people. */
+export function auditTargetOf(path: string): AuditTarget {
+  if (inServices(path)) return { kind: 'service', namespace: DEFAULT_NAMESPACE, name: serviceIn(path) };
+  if (!inPublished(path)) return { kind: 'znode', namespace: null, name: path };
+  const [, namespace = null, area, name = ''] = PUBLISHED.exec(path) ?? [];
+  return area ? { kind: area === 'config' ? 'config' : 'service', namespace, name } : clusterTarget(path);
+}
 
 /** Rights as the ZooKeeper port sees them: by path. The common grant, on a whole tree, costs two comparisons. */
 export class ZnodeRules {

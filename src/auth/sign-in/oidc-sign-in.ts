@@ -41,14 +41,18 @@ export class OidcSignIn {
     private readonly logins: Logins,
     admin: AccountAdmin,
   ) {
-    this.openLogin = store.command('access.oidc-sign-in', (transaction, user, { address }) => {
-      const mapped = user.groups.filter((name) => groups.get(transaction, name));
-      const account = { ...this.accountOf(transaction, user, mapped), groups: mapped };
-      if (account.disabled) throw new Problem('forbidden', `The account "${account.name}" is disabled`);
-      const origin = signInOrigin(account.name, address);
-      admin.store(transaction, origin, account);
-      logins.open(transaction, origin, user.fingerprint, 'With single sign-on');
-    });
+    this.openLogin = store.command(
+      'access.oidc-sign-in',
+      (transaction, user, stranger) => {
+        const mapped = user.groups.filter((name) => groups.get(transaction, name));
+        const account = { ...this.accountOf(transaction, user, mapped), groups: mapped };
+        if (account.disabled) throw new Problem('forbidden', `The account "${account.name}" is disabled`);
+        const origin = { ...stranger, actor: account.name };
+        admin.store(transaction, origin, account);
+        logins.open(transaction, origin, user.fingerprint, 'With single sign-on');
+      },
+      { essential: true },
+    );
   }
 
   begin(): Promise<{ url: string; challenge: Challenge }> {

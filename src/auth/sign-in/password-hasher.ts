@@ -5,15 +5,21 @@ import { Problem } from '../../core/problem.js';
 import type { PasswordWork } from './password-worker.js';
 
 export const WAITING_MAX = 16;
+export const WAITING_PER_ACCOUNT_MAX = 2;
 const IDLE_MS = 30_000;
 
 /** Whether the one who asks has proved anything yet. Strangers wait behind all others, and cannot fill their line. */
 export type Asker = 'known' | 'stranger';
 
+interface Waiter {
+  readonly account: string | undefined;
+  readonly proceed: () => void;
+}
+
 /** Runs scrypt on one thread of its own. Node's own scrypt would queue in libuv's pool, ahead of the log's fsync. */
 @Injectable()
 export class PasswordHasher implements OnModuleDestroy {
-  private readonly waiting: Record<Asker, (() => void)[]> = { known: [], stranger: [] };
+  private readonly waiting: Record<Asker, Waiter[]> = { known: [], stranger: [] };
   private busy = false;
   private worker: Worker | null = null;
   private idleTimer: NodeJS.Timeout | undefined;
@@ -22,19 +28,22 @@ export class PasswordHasher implements OnModuleDestroy {
     return this.run({ password }, 'known') as Promise<string>;
   }
 
-  verify(password: string, hash: string | null, asker: Asker): Promise<boolean> {
-    return this.run({ password, hash }, asker) as Promise<boolean>;
+  /** Each line has only a few places for one `account`, so that its holder cannot fill either. */
+  verify(password: string, hash: string | null, asker: Asker, account: string): Promise<boolean> {
+    return this.run({ password, hash }, asker, account) as Promise<boolean>;
   }
 
   onModuleDestroy(): void {
     this.stopWorker();
   }
 
-  private async run(work: PasswordWork, asker: Asker): Promise<unknown> {
-    if (this.waiting[asker].length >= WAITING_MAX) {
+  private async run(work: PasswordWork, asker: Asker, account?: string): Promise<unknown> {
+    const line = this.waiting[asker];
+    const own = account === undefined ? [] : line.filter((waiter) => waiter.account === account);
+    if (line.length >= WAITING_MAX || own.length >= WAITING_PER_ACCOUNT_MAX) {
       throw new Problem('throttled', 'Too many passwords are waiting to be checked', { retryAfterSeconds: 2 });
     }
-    if (this.busy) await new Promise<void>((resolve) => this.waiting[asker].push(resolve));
+    if (this.busy) await new Promise<void>((proceed) => line.push({ account, proceed }));
     this.busy = true;
     clearTimeout(this.idleTimer);
     try {
@@ -51,7 +60,7 @@ export class PasswordHasher implements OnModuleDestroy {
 
   private handOver(): void {
     const next = this.waiting.known.shift() ?? this.waiting.stranger.shift();
-    if (next) return next();
+    if (next) return next.proceed();
     this.busy = false;
     this.idleTimer = setTimeout(() => this.stopWorker(), IDLE_MS).unref();
   }

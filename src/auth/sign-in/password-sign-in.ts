@@ -50,10 +50,14 @@ export class PasswordSignIn {
     commands: AccessCommands,
     admin: AccountAdmin,
   ) {
-    this.openLogin = store.command('access.sign-in', (transaction, input, origin) => {
-      stillVerified(transaction, origin.actor, input);
-      logins.open(transaction, origin, input.fingerprint, 'With a password');
-    });
+    this.openLogin = store.command(
+      'access.sign-in',
+      (transaction, input, origin) => {
+        stillVerified(transaction, origin.actor, input);
+        logins.open(transaction, origin, input.fingerprint, 'With a password');
+      },
+      { essential: true },
+    );
     this.setPassword = commands.define('access.change-password', (transaction, input, origin) => {
       const account = stillVerified(transaction, origin.actor, input);
       admin.store(transaction, origin, { ...account, passwordHash: input.passwordHash }, input.keepLogin);
@@ -66,11 +70,16 @@ export class PasswordSignIn {
     const login = newSecret();
     const fingerprint = fingerprintOf(this.store.tree, login);
     await this.openLogin({ verifiedHash, fingerprint }, signInOrigin(name, browser.address));
-    return { login, device: this.deviceMark(name, randomBytes(12).toString('base64url')) };
+    return { login, device: this.deviceMark(verifiedHash) };
   }
 
-  /** Signs the account out everywhere but in `keepLogin`. */
-  async change(change: PasswordChange, browser: Browser, origin: Origin, keepLogin: string | undefined): Promise<void> {
+  /** Signs the account out everywhere but in `keepLogin`. Gives the browser's new mark. */
+  async change(
+    change: PasswordChange,
+    browser: Browser,
+    origin: Origin,
+    keepLogin: string | undefined,
+  ): Promise<string> {
     const verifiedHash = await this.verify(origin.actor, change.currentPassword, browser).catch((error: unknown) => {
       // A 401 would tell the client that its login has ended.
       const wrong = error instanceof Problem && error.kind === 'unauthenticated';
@@ -78,33 +87,35 @@ export class PasswordSignIn {
     });
     const passwordHash = await this.hasher.hash(change.newPassword);
     await this.setPassword({ verifiedHash, passwordHash, keepLogin }, withoutIdempotency(origin));
+    return this.deviceMark(passwordHash);
   }
 
   private async verify(name: string, password: string, { address, device }: Browser): Promise<string> {
     await this.store.confirm();
     const account = AccountName.safeParse(name).success ? accounts.get(this.store.tree, name) : undefined;
     const hash = account && !account.disabled ? account.passwordHash : null;
-    const known = account && device && sameSecret(device, this.deviceMark(name, device.split('.')[0]!)) ? device : null;
+    const known = hash && device && sameSecret(device, this.deviceMark(hash, device.split('.')[0]!)) ? device : null;
     const origin = signInOrigin(account?.name ?? UNKNOWN_ACTOR, address);
-    let refund: (() => void) | undefined;
+    let refund: ((succeeded?: boolean) => void) | undefined;
     let right: boolean;
     try {
       refund = this.throttle.charge(passwordLimits(name, address, known));
-      right = await this.hasher.verify(password, hash, known ? 'known' : 'stranger');
+      right = await this.hasher.verify(password, hash, known ? 'known' : 'stranger', name);
     } catch (error) {
       refund?.();
       if (error instanceof Problem) this.logins.recordRefusal(origin, 'Too many attempts');
       throw error;
     }
     if (right) {
-      refund();
+      refund(true);
       return hash!;
     }
     this.logins.recordRefusal(origin, account?.disabled ? 'The account is disabled' : 'Wrong user name or password');
     throw wrongPassword();
   }
 
-  private deviceMark(name: string, nonce: string): string {
-    return `${nonce}.${keyedDigest(this.store.tree, 'device', `${name}:${nonce}`)}`;
+  /** The hash is salted, so a mark holds for one account and ends with its password. */
+  private deviceMark(passwordHash: string, nonce = randomBytes(12).toString('base64url')): string {
+    return `${nonce}.${keyedDigest(this.store.tree, 'device', `${passwordHash}:${nonce}`)}`;
   }
 }

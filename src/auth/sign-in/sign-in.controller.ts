@@ -7,8 +7,9 @@ import { Accounts } from '../accounts.js';
 import { Me, PasswordChange, SignIn, SignInMethods } from '../auth.schemas.js';
 import { CurrentCaller } from '../caller.js';
 import { Public, SignedIn } from '../declarations.js';
-import { Cookies, readCookie, refuseForgery } from '../doors/cookies.js';
+import { Cookies, readCookie } from '../doors/cookies.js';
 import { addressOf, notSignedIn, type HttpCaller } from '../doors/http-caller.js';
+import { HttpGuard } from '../doors/http-guard.js';
 import { PERMISSIONS } from '../permissions.js';
 import type { Standing } from '../subject.js';
 import { Logins } from './logins.js';
@@ -32,6 +33,7 @@ export class SignInController {
     private readonly passwords: PasswordSignIn,
     private readonly logins: Logins,
     private readonly cookies: Cookies,
+    private readonly guard: HttpGuard,
   ) {}
 
   @Get('methods')
@@ -52,7 +54,7 @@ export class SignInController {
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Me> {
-    refuseForgery(request);
+    this.guard.refuseForgery(request);
     const { login, device } = await this.passwords.signIn(username, password, browserOf(request));
     const standing = this.accounts.authenticate(login)?.standing;
     if (!standing) throw notSignedIn();
@@ -85,11 +87,18 @@ export class SignInController {
   @SignedIn()
   @HttpCode(204)
   @ApiOperation({ summary: "Change the caller's own password and end its other logins" })
-  changePassword(
+  async changePassword(
     @Body({ schema: PasswordChange }) change: PasswordChange,
     @CurrentCaller() caller: HttpCaller,
     @Req() request: FastifyRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<void> {
-    return this.passwords.change(change, browserOf(request), caller.origin, caller.standing.credential?.id);
+    const device = await this.passwords.change(
+      change,
+      browserOf(request),
+      caller.origin,
+      caller.standing.credential?.id,
+    );
+    this.cookies.set(reply, 'zabra_device', device);
   }
 }

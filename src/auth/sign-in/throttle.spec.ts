@@ -20,7 +20,15 @@ test('after five failures an address waits, for as long as it is told to, howeve
   expect(admits(throttle, 10_000, '192.0.2.1')).toBe(true);
 });
 
-test('a success costs nothing', () => {
+test.each([null, 'browser'])('successes are limited for each account, whatever marks they earn (%s)', (device) => {
+  const throttle = new Throttle();
+  const limits = (index: number) => passwordLimits('admin', '192.0.2.1', device && `${device}${index}`);
+  for (let index = 0; index < 30; index++) throttle.charge(limits(index), 0)(true);
+  expect(() => throttle.charge(limits(30), 0)).toThrow('try again in 2 s');
+  expect(countOf(10, () => admits(throttle, 0, '192.0.2.1', 'another'))).toBe(5);
+});
+
+test('an attempt that is taken back costs nothing', () => {
   const throttle = new Throttle();
   for (let count = 0; count < 100; count++) throttle.charge(passwordLimits('admin', '192.0.2.1', null), 0)();
   expect(countOf(10, () => admits(throttle, 0, '192.0.2.1'))).toBe(5);

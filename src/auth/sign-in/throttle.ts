@@ -9,6 +9,7 @@ export interface Limit {
   readonly key: string;
   readonly burst: number;
   readonly intervalMs: number;
+  readonly countsSuccesses?: boolean;
 }
 
 /** One subscriber usually holds a whole IPv6 /64. */
@@ -23,40 +24,58 @@ export const addressLimit = (address: string | null): Limit => ({
   intervalMs: 1000,
 });
 
+/** A right password costs a hash too, and earns a new browser's mark. */
+const accountLimit = (key: string): Limit => ({ key, burst: 30, intervalMs: 2000, countsSuccesses: true });
+
 /**
  * One address spends an account's allowance more slowly than it comes back. A browser that has signed in before has an
  * allowance of its own, so that no number of strangers can keep it out, even from behind the same proxy.
  */
 export function passwordLimits(account: string, address: string | null, knownDevice: string | null): Limit[] {
-  if (knownDevice !== null) return [{ key: `device ${knownDevice}`, burst: 10, intervalMs: 10_000 }];
+  if (knownDevice !== null) {
+    return [{ key: `device ${knownDevice}`, burst: 10, intervalMs: 10_000 }, accountLimit(`devices ${account}`)];
+  }
   return [
     addressLimit(address),
     { key: `pair ${networkOf(address)} ${account}`, burst: 5, intervalMs: 10_000 },
-    { key: `account ${account}`, burst: 30, intervalMs: 2000 },
+    accountLimit(`account ${account}`),
   ];
 }
 
-/** Counts failed sign-ins in this member's memory. */
+export const saslLimit = (address: string): Limit => ({ ...addressLimit(address), key: `sasl ${networkOf(address)}` });
+
+/** Counts sign-ins in this member's memory. */
 export class Throttle {
   /** When each allowance will be whole again. */
   private readonly wholeAtMs = new LRUCache<string, number>({ max: BUCKETS_MAX });
 
   /**
    * Counts a failure in advance, so that attempts made all at once are limited too, or throws `throttled`. The function
-   * that it returns takes the failure back.
+   * that it returns takes the failure back: from every limit, or after a success from those that count only failures.
    */
-  charge(limits: readonly Limit[], nowMs = performance.now()): () => void {
-    const owedMs = ({ key }: Limit): number => Math.max(0, (this.wholeAtMs.get(key) ?? 0) - nowMs);
-    const waitMs = Math.max(...limits.map((limit) => owedMs(limit) - (limit.burst - 1) * limit.intervalMs));
+  charge(limits: readonly Limit[], nowMs = performance.now()): (succeeded?: boolean) => void {
+    const waitMs = Math.max(...limits.map((limit) => this.waitMs(limit, nowMs)));
     if (waitMs > 0) {
       const retryAfterSeconds = Math.ceil(waitMs / 1000);
-      const detail = `Too many failed sign-ins; try again in ${retryAfterSeconds} s`;
+      const detail = `Too many attempts to sign in; try again in ${retryAfterSeconds} s`;
       throw new Problem('throttled', detail, { retryAfterSeconds });
     }
-    const add = (failures: number): void => {
-      for (const limit of limits) this.wholeAtMs.set(limit.key, nowMs + owedMs(limit) + failures * limit.intervalMs);
+    for (const limit of limits) this.count(limit, 1, nowMs);
+    return (succeeded) => {
+      for (const limit of limits) if (!(succeeded && limit.countsSuccesses)) this.count(limit, -1, nowMs);
     };
-    add(1);
-    return () => add(-1);
+  }
+
+  /** Until the limit allows another attempt; 0 if it does now. */
+  waitMs(limit: Limit, nowMs = performance.now()): number {
+    return Math.max(0, this.owedMs(limit, nowMs) - (limit.burst - 1) * limit.intervalMs);
+  }
+
+  count(limit: Limit, attempts = 1, nowMs = performance.now()): void {
+    this.wholeAtMs.set(limit.key, nowMs + this.owedMs(limit, nowMs) + attempts * limit.intervalMs);
+  }
+
+  private owedMs({ key }: Limit, nowMs: number): number {
+    return Math.max(0, (this.wholeAtMs.get(key) ?? 0) - nowMs);
   }
 }

@@ -2,7 +2,8 @@ import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../auth/index.js';
 import { Problem } from '../../core/problem.js';
-import { AttemptRecorder } from '../attempt-recorder.js';
+import { ZnodeStore, type Command } from '../../core/znode-store.js';
+import { AuditRecorder } from '../audit-recorder.js';
 import type { AuditEntry, AuditExportQuery, AuditFilter, AuditPage, AuditQuery } from '../audit.schemas.js';
 import { HistoryQueries } from '../queries.js';
 import type { Range } from '../ranges.js';
@@ -12,15 +13,35 @@ import { exportFormat } from './audit-export.js';
 const PAGE_VALUE_BYTES_MAX = 16 * 1024;
 const EXPORT_PAGE_ENTRIES = 500;
 
+interface Export {
+  readonly query: AuditExportQuery;
+  readonly byAdministrator: boolean;
+}
+
 const below = (before: string | null | undefined): Partial<Range> => (before ? { last: Number(before) - 1 } : {});
 
 /** The audit history as one caller may see it. */
 @Injectable()
 export class AuditReading {
+  private readonly recordExport: Command<Export, void>;
+
   constructor(
     private readonly queries: HistoryQueries,
-    private readonly attempts: AttemptRecorder,
-  ) {}
+    store: ZnodeStore,
+    recorder: AuditRecorder,
+  ) {
+    this.recordExport = store.command(
+      'history.export',
+      (transaction, { query }, origin) =>
+        recorder.record(transaction, origin, {
+          action: 'audit.export',
+          target: HISTORY_TARGET,
+          detail: JSON.stringify(query),
+        }),
+      // Saving the history comes before trimming it to free room.
+      { essential: ({ byAdministrator }) => byAdministrator },
+    );
+  }
 
   page(caller: Caller, { before, limit, ...filter }: AuditQuery): Promise<AuditPage> {
     return this.search(caller, filter, below(before), limit, PAGE_VALUE_BYTES_MAX);
@@ -39,8 +60,9 @@ export class AuditReading {
     const read = (before?: string): Promise<AuditPage> =>
       this.search(caller, filter, below(before), EXPORT_PAGE_ENTRIES);
     let page = await read();
-    const detail = JSON.stringify(query);
-    this.attempts.record(caller.origin, { action: 'audit.export', outcome: 'done', target: HISTORY_TARGET, detail });
+    // With a key, a repeat would get the entries again and leave no record.
+    const origin = { ...caller.origin, idempotencyKey: undefined };
+    await this.recordExport({ query, byAdministrator: caller.may('access:manage') }, origin);
     async function* chunks(): AsyncGenerator<string> {
       yield format.start + format.lines(page.entries);
       while (page.next !== null) {

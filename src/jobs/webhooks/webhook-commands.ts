@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { Transaction, TreeView } from '#tree';
 import { requireNamespace } from '../../config/namespace-records.js';
 import { Problem } from '../../core/problem.js';
-import { ZnodeStore, type Command, type Origin } from '../../core/znode-store.js';
+import { ZnodeStore, type Command, type CommandOptions, type Origin } from '../../core/znode-store.js';
 import { AuditRecorder, type AuditDraft } from '../../history/audit-recorder.js';
 import { countJobs, removeGroup, removeJob } from '../job.js';
 import { removeSubtree } from '../stored.js';
@@ -118,19 +118,23 @@ export class WebhookCommands {
   ) {
     this.create = store.command('webhook.create', (transaction, input, origin) => this.add(transaction, input, origin));
     this.change = this.audited('webhook.change', change);
-    this.remove = this.audited('webhook.delete', remove);
+    this.remove = this.audited('webhook.delete', remove, { essential: true });
     this.rotate = this.audited('webhook.rotate', rotate);
     this.test = this.audited('webhook.test', test);
     this.redeliver = this.audited('webhook.redeliver', redeliver);
     this.giveUp = this.audited('webhook.abandon', giveUp);
   }
 
-  private audited<Input>(action: string, act: Action<Input>): OnWebhook<Input> {
-    return this.store.command(action, (transaction, { id, input }, origin) => {
-      const webhook = requireWebhook(transaction, id);
-      const facts = act(transaction, webhook, input, origin);
-      this.audit.record(transaction, origin, { ...facts, action, target: auditTarget(webhook) });
-    });
+  private audited<Input>(action: string, act: Action<Input>, options?: CommandOptions<unknown>): OnWebhook<Input> {
+    return this.store.command(
+      action,
+      (transaction, { id, input }, origin) => {
+        const webhook = requireWebhook(transaction, id);
+        const facts = act(transaction, webhook, input, origin);
+        this.audit.record(transaction, origin, { ...facts, action, target: auditTarget(webhook) });
+      },
+      options,
+    );
   }
 
   private add(transaction: Transaction, settings: NewWebhook, origin: Origin): string {

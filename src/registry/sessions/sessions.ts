@@ -25,7 +25,7 @@ export class Sessions {
     private readonly writer: InstanceWriter,
   ) {
     this.writeOpen = store.command('session.open', this.planOpen.bind(this));
-    this.writeClose = store.command('session.close', this.planClose.bind(this));
+    this.writeClose = store.command('session.close', this.planClose.bind(this), { essential: true });
   }
 
   async open(draft: SessionDraft, caller: Caller): Promise<SessionOpened> {

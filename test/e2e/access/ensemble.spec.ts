@@ -67,9 +67,9 @@ test('a token that expires ends its stream and its connection', async () => {
 
 test('a member that lags takes a new token and refuses a revoked one', async () => {
   const [lagging] = followers;
-  const old = await enrol(leader, 'rotated', EDITOR);
+  const old = await enrol(leader, 'rotated', [...EDITOR, { role: 'worker' }]);
   // Leaves connections open, so that the requests below are there to be read as soon as the member wakes.
-  await Promise.all([1, 2, 3].map(() => ok(lagging.http('GET', KEY, { token: old.token }))));
+  await Promise.all([1, 2, 3, 4].map(() => ok(lagging.http('GET', KEY, { token: old.token }))));
   lagging.freeze();
   const [{ token }] = await Promise.all([
     ok(leader.http('POST', '/v1/tokens', { body: { account: 'rotated', name: 'next' } })),
@@ -82,10 +82,11 @@ test('a member that lags takes a new token and refuses a revoked one', async () 
     lagging.http('PUT', KEY, { token: old.token, body: 'by the revoked token' }),
     lagging.http('GET', KEY, { token: old.token }),
     lagging.http('GET', `${KEY}?stale`, { token }),
+    lagging.http('POST', '/v1/jobs/results', { token: old.token, body: { results: [{ run: 'a.1.1', outcome: 0 }] } }),
   ]);
   const connected = connectAs(lagging, 'rotated', token);
   await ok(leader.http('GET', KEY)).finally(() => lagging.thaw());
-  expect((await answers).map(({ status }) => status)).toEqual([401, 401, 200]);
+  expect((await answers).map(({ status }) => status)).toEqual([401, 401, 200, 401]);
   const client = await connected;
   await client.sync();
   expect(`${(await client.getData(ZNODE)).data}`).not.toContain('revoked token');

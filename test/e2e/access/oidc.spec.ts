@@ -78,6 +78,13 @@ test("a sign-in begun on one member ends on another, with its groups' roles", as
   expect(actions).toEqual(['config.publish', 'auth.sign-in', 'account.create']);
 });
 
+test("a provider's user gets no token that outlasts 90 days, not even from an administrator", async () => {
+  const body = { account: 'engineer', name: 'script' };
+  const endless = await first.http('POST', '/v1/tokens', { body: { ...body, expiresAt: null } });
+  expect([endless.status, endless.json.detail]).toEqual([400, expect.stringContaining('single sign-on')]);
+  await ok(first.http('POST', '/v1/tokens', { body }));
+});
+
 test('a group loses its role at once, and a user who left the group loses it at the next sign-in', async () => {
   const setGrants = (grants: object[]) => ok(first.http('PUT', '/v1/groups/on-call', { body: { grants } }));
   await setGrants([{ role: 'editor' }]);

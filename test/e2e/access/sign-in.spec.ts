@@ -37,10 +37,16 @@ describe('a console login', () => {
     expect(preflight.headers.has('access-control-allow-origin')).toBe(false);
 
     await ok(browser.http(member, 'PUT', '/v1/config/default/own', 'x'));
-    expect(await auditEntries(member, 'actor=admin&door=console')).toMatchObject([
+    expect(await auditEntries(member, 'actor=admin&door=console&outcome=done')).toMatchObject([
       { action: 'config.publish' },
-      { action: 'auth.sign-in', outcome: 'done' },
+      { action: 'auth.sign-in' },
     ]);
+    await eventually(async () => {
+      expect(await auditEntries(member, 'outcome=refused&search=header')).toMatchObject([
+        { actor: 'admin', target: { name: 'POST /v1/auth/sign-in' } },
+        { actor: 'admin', target: { name: expect.stringContaining('PUT /v1/config') } },
+      ]);
+    });
   });
 
   test('or a token of one installation is nothing to another', async () => {
@@ -75,7 +81,8 @@ test('guesses are throttled and audited as one, and do not keep out a browser th
   const { password } = await ok(member.http('POST', '/v1/accounts/target/recovery'));
   const [known, stranger] = [new CookieJar(), new CookieJar()];
   await ok(known.signIn(member, 'target', password));
-  const guesses = await Promise.all(Array.from({ length: 20 }, () => stranger.signIn(member, 'target', 'a guess')));
+  const guesses = [];
+  while (guesses.length < 20) guesses.push(await stranger.signIn(member, 'target', 'a guess'));
   expect(guesses.filter(({ status }) => status === 401)).toHaveLength(5);
   const throttled = await stranger.signIn(member, 'target', password);
   expect([throttled.status, throttled.headers.get('retry-after')]).toEqual([429, expect.stringMatching(/^\d+$/)]);
@@ -92,6 +99,46 @@ test('guesses are throttled and audited as one, and do not keep out a browser th
   const refused = JSON.stringify(await auditEntries(member, 'outcome=refused'));
   expect(refused).not.toMatch(/wrong-box|no token and no login/);
   await ok(member.http('DELETE', '/v1/accounts/target'));
+});
+
+test("a browser's mark ends with the password, and counts for nothing while the account is disabled", async () => {
+  const reset = async () => (await ok(member.http('POST', '/v1/accounts/marked/recovery'))).password;
+  const browser = new CookieJar();
+  const password = await reset();
+  await ok(browser.signIn(member, 'marked', password));
+  for (let guess = 0; guess < 5; guess++) await new CookieJar().signIn(member, 'marked', 'a guess');
+  await ok(browser.signIn(member, 'marked', password));
+  await putAccount(member, 'marked', { disabled: true });
+  expect((await browser.signIn(member, 'marked', password)).status).toBe(429);
+  expect((await browser.signIn(member, 'marked', await reset())).status).toBe(429);
+  await ok(member.http('DELETE', '/v1/accounts/marked'));
+});
+
+test('a token of more than 90 days takes an administrator', async () => {
+  const browser = new CookieJar();
+  await ok(browser.signIn(member, 'editor'));
+  const inDays = (days: number) => new Date(Date.now() + days * 86_400_000).toISOString();
+  for (const expiresAt of [null, inDays(91)]) {
+    const { status, json } = await browser.http(member, 'POST', '/v1/tokens', { name: 'long', expiresAt });
+    expect([status, json.detail]).toEqual([400, expect.stringContaining('within 90 days')]);
+  }
+  await ok(browser.http(member, 'POST', '/v1/tokens', { name: 'usual' }));
+  await ok(browser.http(member, 'POST', '/v1/tokens', { name: 'longest', expiresAt: inDays(90) }));
+  for (const account of ['editor', 'admin']) {
+    await ok(member.http('POST', '/v1/tokens', { body: { account, name: 'endless', expiresAt: null } }));
+  }
+});
+
+test('a reset leaves tokens alone, unless recover-login is told to revoke them', async () => {
+  const { token } = await enrol(member, 'leaked', []);
+  const statusAfter = async (...flags: string[]) => {
+    expect((await runZabra(['recover-login', member.configFile, '--user', 'leaked', ...flags])).code).toBe(0);
+    return (await member.http('GET', '/v1/auth/me', { token })).status;
+  };
+  expect(await statusAfter()).toBe(200);
+  expect(await statusAfter('--revoke-tokens')).toBe(401);
+  expect(await auditEntries(member, 'action=token.revoke&target=leaked')).toMatchObject([{ actor: 'local' }]);
+  await ok(member.http('DELETE', '/v1/accounts/leaked'));
 });
 
 test('the last administrator cannot be removed, even by two who remove each other at once', async () => {

@@ -83,6 +83,39 @@ test('a client from outside the trusted networks that proves no account gets not
   });
 });
 
+test('an operation that no grant covers is audited', async () => {
+  const { token } = await enrol(member, 'narrow', [{ role: 'viewer', znode: '/orders' }]);
+  expect(await readable(await connectAs(member, 'narrow', token))).toEqual(['/orders']);
+  await eventually(async () => {
+    expect(await auditEntries(member, 'actor=narrow&action=auth.request')).toMatchObject([
+      { outcome: 'refused', door: 'zookeeper', token: 'test', address: '127.0.0.1' },
+    ]);
+  });
+});
+
+test('wrong SASL responses are audited and then throttled', async () => {
+  const passes = async (name: string, password: string) => {
+    const client = await connectWire(member.clientPort);
+    return passSasl(client, name, password).then(
+      () => true,
+      () => false,
+    );
+  };
+  const guesses = Array.from({ length: 60 }, (_, index) => passes(index % 2 ? 'billing' : 'mistyped', 'a guess'));
+  expect(await Promise.all(guesses)).not.toContain(true);
+  await eventually(async () => {
+    const entries = await auditEntries(member, 'outcome=refused&search=sasl');
+    expect(new Set(entries.map(({ actor, detail }) => `${actor}: ${detail}`))).toEqual(
+      new Set([
+        'billing: The SASL response is wrong',
+        '(unknown): The SASL response is wrong',
+        '(unknown): Too many wrong SASL responses',
+      ]),
+    );
+  });
+  await eventually(() => passes('billing', 'secret'));
+});
+
 test('over HTTPS the cookie is secure, and the command line knows the member by its certificate', async () => {
   await member.stop();
   Object.assign(member.settings, { 'https.certFile': server.certFile, 'https.keyFile': server.keyFile });

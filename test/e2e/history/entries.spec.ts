@@ -92,7 +92,13 @@ test('a caller sees only what its grants cover, in pages, alone and in exports',
   expect(namesOf(linesOf(exported.text))).toEqual(['cart,dev/a', 'cart/a']);
   const [{ sequence }] = await entriesOf(server, 'target=carts');
   expect((await server.http('GET', `/v1/audit/${sequence}`, { token: app })).status).toBe(404);
-  await eventually(async () => (await entriesOf(server, 'action=audit.export&actor=cart-editor')).length === 1);
+  const filter = { target: 'x'.repeat(200), search: 'last' };
+  await ok(server, 'GET', `/v1/audit/export?${new URLSearchParams(filter)}`, { token: app });
+  const exports = await entriesOf(server, 'action=audit.export&actor=cart-editor');
+  expect(exports.map(({ detail }) => JSON.parse(detail))).toEqual([
+    { ...filter, format: 'jsonl' },
+    { format: 'jsonl' },
+  ]);
 });
 
 test('in a CSV export a formula stays text, and every other value is exact', async () => {
@@ -135,6 +141,38 @@ describe('the ZooKeeper port', () => {
     expect([change.before, change.after].map(({ text }) => JSON.parse(text).auditedPaths)).toEqual([[], ['/locks']]);
   });
 
+  test('records both lists of an ACL change, without digests', async () => {
+    const client = await connectWire(server.clientPort);
+    await client.create('/locks/guarded', 'data');
+    await client.setAcl('/locks/guarded', [
+      { scheme: 'digest', id: 'orders:c2VjcmV0', permissions: 31 },
+      { scheme: 'world', id: 'anyone', permissions: 1 },
+    ]);
+    await client.close();
+    expect(await entriesOf(server, 'action=znode.set-acl')).toMatchObject([
+      { before: { text: 'world:anyone:cdrwa' }, after: { text: 'digest:orders:x:cdrwa\nworld:anyone:r' } },
+    ]);
+  });
+
+  test('shows what is written in a registry by service grants, and not by znode grants', async () => {
+    await configure(server, { auditedPaths: ['/'] });
+    const client = await connectWire(server.clientPort);
+    await client.auth('digest', `admin:${server.adminToken}`);
+    const registries = ['/services', '/zabra/namespaces/staging/services'];
+    for (const path of registries) await client.send(requests.create(path));
+    for (const path of registries) await client.create(`${path}/billing`, 'of the registry');
+    await client.close();
+    await configure(server, { auditedPaths: ['/locks'] });
+
+    const seenBy = async (account, grant) =>
+      entriesOf(server, 'search=billing&action=znode', await tokenFor(account, [{ role: 'editor', ...grant }]));
+    expect(await seenBy('tree-editor', { znode: '/' })).toEqual([]);
+    expect(await seenBy('billing-editor', { service: 'billing' })).toMatchObject([
+      { target: { kind: 'service', namespace: 'staging', name: 'billing' }, detail: `${registries[1]}/billing` },
+      { target: { namespace: 'default' }, detail: '/services/billing', after: { text: 'of the registry' } },
+    ]);
+  });
+
   test('can make more entries than one page holds, and paging and export give each once', async () => {
     const client = await connectWire(server.clientPort);
     await client.create('/locks/many', '');
@@ -169,9 +207,12 @@ describe('while SQLite takes no writes', () => {
     expect([answer.status, answer.json.detail]).toEqual([429, expect.stringContaining('audit history is behind')]);
     await expect(client.create('/locks/refused', '')).rejects.toBeDefined();
     await client.create('/unaudited', '');
+    await ok(server, 'PUT', '/v1/accounts/editor', { body: { disabled: true } });
+    await ok(server, 'DELETE', '/v1/config/default/large');
     await ok(server, 'PUT', '/v1/services/default/cart/1', { body: { address: '192.0.2.1', port: 80 } });
     unlock();
     await eventually(async () => expect(await entriesOf(server, 'target=bulk')).toHaveLength(accepted));
+    expect(await entriesOf(server, 'action=account.update&target=editor')).toHaveLength(1);
     await client.create('/locks/refused', '');
     await client.close();
   });
