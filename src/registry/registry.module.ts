@@ -5,6 +5,7 @@ import { Lapses } from './overrides/lapses.js';
 import { OverridesController } from './overrides/overrides.controller.js';
 import { Overrides } from './overrides/overrides.js';
 import { Prober } from './probes/prober.js';
+import { RawWrites } from './raw-writes.js';
 import { Registrar } from './registrar.js';
 import { RegistryIndex } from './registry-index.js';
 import { RegistryController } from './registry.controller.js';
@@ -20,6 +21,7 @@ import { Timeline } from './timeline.js';
     RegistryIndex,
     Timeline,
     Marker,
+    RawWrites,
     InstanceWriter,
     Registrar,
     Sessions,

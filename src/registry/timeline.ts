@@ -1,10 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Change, Transaction } from '#tree';
-import { ZnodeStore, type Origin } from '../core/znode-store.js';
+import type { Transaction } from '#tree';
+import type { Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
 import { History } from '../history/history.js';
-import { announcementAt } from './instance-node.js';
-import { isInstancePath, placeAt, type Place } from './instance-paths.js';
 import type { Endpoint, InstancePath, ServicePath, TimelinePage, TimelineQuery } from './registry.schemas.js';
 
 export type Cause =
@@ -24,21 +22,13 @@ export type Cause =
 /** A ZooKeeper client's names can be as long as a request, and retention counts events, not their bytes. */
 const clip = (name: string): string => name.slice(0, 512);
 
-function endpointIn(place: Place, data: Buffer | null): Endpoint | null {
-  const announced = data && announcementAt(place, data);
-  return typeof announced === 'string' ? null : announced;
-}
-
 /** Writes who joined, changed and left, and why, into the transaction that does it. */
 @Injectable()
 export class Timeline {
   constructor(
-    store: ZnodeStore,
     private readonly recorder: AuditRecorder,
     private readonly history: History,
-  ) {
-    store.hook({ covers: isInstancePath, amend: this.recordRawChanges.bind(this) });
-  }
+  ) {}
 
   /** A node that describes no instance counts as none. */
   record(
@@ -78,19 +68,5 @@ export class Timeline {
       })),
       next: next === null ? null : String(next),
     };
-  }
-
-  /** What ZooKeeper clients write, and what the leader removes. */
-  private recordRawChanges(transaction: Transaction, changes: readonly Change[], origin: Origin): void {
-    for (const change of changes) {
-      if (change.kind === 'acl') continue;
-      const place = placeAt(change.path)!;
-      const [before, after] = [endpointIn(place, change.before), endpointIn(place, change.after)];
-      let cause: Cause;
-      if (after) cause = before ? 'updated' : 'registered';
-      else if (change.after) cause = 'unreadable';
-      else cause = origin.door === 'system' ? 'session-expired' : 'deregistered';
-      this.record(transaction, origin, place, { before, after, cause });
-    }
   }
 }

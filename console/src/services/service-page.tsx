@@ -19,13 +19,22 @@ import { NoInstances } from './no-instances.js';
 
 const UNREADABLE_SHOWN_MAX = 10;
 
+const STATUS_BADGES: Record<Instance['status'], { color: string; label: string }> = {
+  up: { color: 'green', label: 'Up' },
+  starting: { color: 'yellow', label: 'Starting' },
+  failing: { color: 'red', label: 'Failing' },
+  down: { color: 'red', label: 'Down' },
+  'out-of-service': { color: 'yellow', label: 'Out of service' },
+};
+
 const COLUMNS: Column<Instance>[] = [
   { title: 'Instance', cell: ({ id }) => <span className="name">{id}</span> },
   { title: 'Address', width: 190, cell: (instance) => <span className="name">{endpointOf(instance)}</span> },
   {
     title: 'Status',
-    cell: ({ status }) =>
-      status === 'up' ? <Badge color="green">Up</Badge> : <Badge color="yellow">Out of service</Badge>,
+    cell: ({ status, drained }) => (
+      <Badge color={STATUS_BADGES[status].color}>{drained ? 'Drained' : STATUS_BADGES[status].label}</Badge>
+    ),
   },
   { title: 'Weight', cell: ({ weight }) => weight },
   {

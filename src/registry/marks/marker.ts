@@ -3,11 +3,11 @@ import { Queue, type Zxid } from '#base';
 import type { Transaction } from '#tree';
 import { ZnodeStore } from '../../core/znode-store.js';
 import { announcementAt, isSameEndpoint, readInstanceNode, type ReadableNode } from '../instance-node.js';
-import { isInstancePath, placeAt, type Place } from '../instance-paths.js';
+import { placeAt, type Place } from '../instance-paths.js';
 import { readOverride, touchOverride } from '../overrides/override-records.js';
 import { RegistryIndex } from '../registry-index.js';
 import type { Endpoint, ServicePath } from '../registry.schemas.js';
-import { withMarks, withoutMarks } from './curator-marks.js';
+import { withMarks } from './curator-marks.js';
 import { ownDataOf, readMarkRecord, writeMarkRecord, type Marks } from './mark-records.js';
 
 /**
@@ -22,20 +22,7 @@ export class Marker {
   constructor(
     private readonly store: ZnodeStore,
     private readonly index: RegistryIndex,
-  ) {
-    store.hook({
-      covers: isInstancePath,
-      rewrite: (transaction, path, sent) => {
-        const data = this.merge(transaction, placeAt(path)!, withoutMarks(sent));
-        return data === sent ? null : data;
-      },
-      amend: (transaction, changes) => {
-        for (const { kind, path } of changes) {
-          if (kind === 'deleted' && !transaction.has(path)) this.forget(transaction, placeAt(path)!);
-        }
-      },
-    });
-  }
+  ) {}
 
   /** Returns the data to store for an instance that says `own`. Without a `verdict`, its probe's last one holds. */
   merge(transaction: Transaction, place: Place, own: Buffer, verdict?: Pick<Marks, 'failing'>): Buffer {

@@ -13,7 +13,7 @@ import { endpointKey, overridesOf, readOverride, writeOverride } from './overrid
 import type { EndpointPath, Overridden, Override, OverrideChange, OverrideList } from './overrides.schemas.js';
 
 /** They are all rewritten in one transaction, which must not hold up the leader. */
-const ENDPOINT_INSTANCES_MAX = 500;
+const ENDPOINT_INSTANCES_MAX = 250;
 
 const ACTIONS = { drained: 'instance.drain', undrained: 'instance.undrain', reweighted: 'instance.reweight' } as const;
 

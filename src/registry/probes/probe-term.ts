@@ -62,10 +62,12 @@ export class ProbeTerm implements NodeListener {
     let count = 0;
     for (const [key, service] of this.toReview) {
       this.toReview.delete(key);
-      for (const { path, instance } of this.index.service(service).nodes()) {
+      const view = this.index.service(service);
+      for (const { path, instance } of view.nodes()) {
         if (++count % REVIEWS_PER_TURN === 0) await setImmediate();
         if (this.reviewing.isStopped) return;
-        if (instance) this.review(service, path, this.index.service(service).get(instance.id));
+        if (!instance || !(instance.probe ?? view.settings.probe ?? this.targets.get(path))) continue;
+        this.review(service, path, this.index.service(service).get(instance.id));
       }
       if (this.index.service(service).failingIds.size > 0) this.unsettle(service);
     }

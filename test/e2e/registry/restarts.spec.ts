@@ -43,12 +43,12 @@ beforeAll(async () => {
   const { id } = await ok(first, 'POST', '/v1/sessions', { ttlMs: TTL_MS, instances });
   const registerOwn = (member: Member) => ok(member, 'PUT', `${SERVICES}/live/own-session`, at(3, { ttlMs: TTL_MS }));
   await registerOwn(first);
-  await ok(first, 'PUT', `${SERVICES}/live/persistent`, at(4, { persistent: true }));
-  curator = await connectWire(first.clientPort, { timeoutMs: 10_000 });
-  await announce(curator, 'live/curator', curatorJson());
   for (const member of ensemble.members) {
     keepDoing(() => Promise.all([registerOwn(member), ok(member, 'PUT', `/v1/sessions/${id}`)]));
   }
+  await ok(first, 'PUT', `${SERVICES}/live/persistent`, at(4, { persistent: true }));
+  curator = await connectWire(first.clientPort, { timeoutMs: 10_000 });
+  await announce(curator, 'live/curator', curatorJson());
   let turn = 0;
   keepDoing(
     async () => curator.socket.closed && (curator = await curator.resume(ensemble.members[turn++ % 3].clientPort)),
