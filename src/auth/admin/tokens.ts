@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Transaction, TreeView } from '#tree';
+import type { Transaction } from '#tree';
 import { Problem } from '../../core/problem.js';
 import { ZnodeStore, type Origin } from '../../core/znode-store.js';
 import { AuditRecorder } from '../../history/audit-recorder.js';

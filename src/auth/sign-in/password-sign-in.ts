@@ -94,7 +94,7 @@ export class PasswordSignIn {
     await this.store.confirm();
     const account = AccountName.safeParse(name).success ? accounts.get(this.store.tree, name) : undefined;
     const hash = account && !account.disabled ? account.passwordHash : null;
-    const known = hash && device && sameSecret(device, this.deviceMark(hash, device.split('.')[0]!)) ? device : null;
+    const known = hash && device && sameSecret(device, this.deviceMark(hash, device.split('.')[0])) ? device : null;
     const origin = signInOrigin(account?.name ?? UNKNOWN_ACTOR, address);
     let refund: ((succeeded?: boolean) => void) | undefined;
     let right: boolean;

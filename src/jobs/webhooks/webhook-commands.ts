@@ -126,7 +126,7 @@ export class WebhookCommands {
   }
 
   private audited<Input>(action: string, act: Action<Input>, options?: CommandOptions<unknown>): OnWebhook<Input> {
-    return this.store.command(
+    return this.store.command<{ id: string; input: Input }, void>(
       action,
       (transaction, { id, input }, origin) => {
         const webhook = requireWebhook(transaction, id);
