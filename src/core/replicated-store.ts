@@ -22,7 +22,7 @@ import type { CommandOptions, LeaderHook, Origin, StoreStatus, ZooKeeperClient }
 
 const TICKS_PER_HEADROOM_CHECK = 10;
 const PURGE_CHECK_MS = 100;
-const CLOSED_GATE: Gatekeeper = { ready: false, admit: () => null, find: () => null, refused: () => {} };
+const CLOSED_GATE: Gatekeeper = { ready: false, admit: () => null, find: () => null, refused: () => {}, mayTry: () => false, failed: () => {}, denied: () => {} };
 const ROLES = {
   looking: 'looking',
   'read-only': 'looking',
@@ -75,7 +75,7 @@ export class ReplicatedStore extends ZnodeStore implements OnApplicationBootstra
     this.commands = new Commands(this.requests, () => this.application.refusal);
     this.calls = new MemberCalls(this.replica);
     this.headroom = new Headroom([logDir, snapshotDir], settings.values.minFreeDiskMb * 2 ** 20, environment.log);
-    this.listeners = new ClientListeners(this.replica, environment.log);
+    this.listeners = new ClientListeners(this.replica, settings.clientListeners.length, environment.log);
     const words = new FourLetterWords(this.replica, settings, this.listeners);
   }
 

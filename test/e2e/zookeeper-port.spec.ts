@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { CreateMode, ErrorCode, EventType, Op } from '#protocol';
+import { accountWith, ok } from '../support/calls.js';
 import { Ensemble, eventually, type Member } from '../support/ensemble.js';
 import { connectWire, requests } from '../support/wire-client.js';
 
@@ -90,6 +91,18 @@ describe('sessions', () => {
     const moved = await connectWire(followers[1].clientPort, { session: old.session });
     await expect(old.create('/late')).rejects.toMatchObject({ code: ErrorCode.ConnectionLoss });
     expect(await moved.create('/late')).toEqual({ path: '/late' });
+  });
+
+  test("revoking a token ends its client's session, so that its locks are freed", async () => {
+    const { id, token } = await accountWith(leader, 'lock-holder', { role: 'editor', znode: '/' });
+    const [holder, other] = await Promise.all(followers.map((member) => connectWire(member.clientPort)));
+    await holder.auth('digest', `lock-holder:${token}`);
+    await holder.create('/held', '', { mode: CreateMode.Ephemeral });
+    await ok(leader, 'DELETE', `/v1/tokens/${id}`);
+    await holder.closed;
+    // Well within the session's 30 s.
+    await eventually(() => expect(other.exists('/held')).rejects.toMatchObject({ code: ErrorCode.NoNode }), 20_000);
+    expect((await holder.resume(leader.clientPort)).session.timeoutMs).toBe(0);
   });
 
   test('a client that has seen more than the member is turned away', async () => {
@@ -202,6 +215,27 @@ test('without room on its disk a server refuses growth, and still deletes', asyn
   await client.delete('/a');
   await client.multi([requests.delete('/b')]);
   expect(await client.getChildren('/')).toEqual(['zookeeper']);
+});
+
+test('a member whose data comes from another ensemble is kept out, and neither side loses anything', async () => {
+  const mixed = await Ensemble.create({ voters: 3 });
+  const [veteran, ...fresh] = mixed.members;
+  const { settings } = veteran;
+  veteran.settings = Object.fromEntries(Object.entries(settings).filter(([key]) => !key.startsWith('server.')));
+  for (const path of ['/first-epoch', '/second-epoch']) {
+    await veteran.start();
+    await (await connectWire(veteran.clientPort)).create(path);
+    await veteran.kill();
+  }
+  await mixed.start(fresh);
+  const client = await connectWire(fresh[0].clientPort);
+  await client.create('/theirs');
+  veteran.settings = settings;
+  await veteran.spawn().untilOutput(/Ignoring member \d: its data comes from another ensemble/);
+  await eventually(() => expect(fresh[0].output).toMatch(/Ignoring member 1/));
+  expect((await client.getChildren('/')).sort()).toEqual(['theirs', 'zookeeper']);
+  expect(await veteran.mode()).toBeNull();
+  await mixed.close();
 });
 
 test('a leader that is cut off answers no sync', async () => {

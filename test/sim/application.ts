@@ -20,7 +20,7 @@ export function createReplica(
   applied: (tree: Tree) => void,
 ): Replica {
   const application: Application = {
-    gatekeeper: { ready: true, admit: () => ANYONE, find: () => ANYONE, refused() {} },
+    gatekeeper: { ready: true, admit: () => ANYONE, find: () => ANYONE, refused() {}, mayTry: () => true, failed() {}, denied() {} },
     hook: { covers: () => false, amend() {} },
     observer: { covers: () => false, changed() {}, noted() {} },
     refusal: null,

@@ -63,4 +63,10 @@ export interface Gatekeeper {
   find(key: string): Principal | null;
   /** A client ran out of time to authenticate. */
   refused(address: string): void;
+  /** Whether a SASL password from this address is checked at all, or it has guessed too often. */
+  mayTry(address: string): boolean;
+  /** A SASL exchange failed. `name` is whatever the client claimed. */
+  failed(name: string, address: string): void;
+  /** A request was refused for lack of a grant or by an ACL. Told at most once a second for a connection. */
+  denied(principal: Principal, address: string): void;
 }

@@ -1,4 +1,4 @@
-import { ByteReader, ByteWriter, epochOf, firstZxidOf, invariant, type Batch, type Zxid } from '#base';
+import { ByteReader, ByteWriter, epochOf, firstZxidOf, invariant, InvariantViolation, showZxid, type Batch, type Zxid } from '#base';
 import type { Storage, StorageEvents } from '#storage';
 import { Tree, type TreeObserver } from '#tree';
 import { Zab, type History, type LeaderListener, type Leadership, type Member, type Membership } from '#zab';
@@ -80,6 +80,7 @@ export class Replica implements StateMachine {
       log: this.storage,
       machine: this,
       transport: this.peers,
+      randomBytes: (count) => environment.randomBytes(count),
       info: (message) => environment.log.info(message),
       warn,
       fatal,
@@ -161,6 +162,15 @@ export class Replica implements StateMachine {
   }
 
   apply(batch: Batch): void {
+    try {
+      this.applyEntries(batch);
+    } catch (cause) {
+      // Whatever the error, it must not pass for a peer's bad frame, which would only close a link.
+      throw new InvariantViolation(`batch ${showZxid(batch.last)} was applied only in part: ${String(cause)}`, { cause });
+    }
+  }
+
+  private applyEntries(batch: Batch): void {
     const { tree, application, transaction, reply } = this;
     const entries = this.entries.reset(batch.payload, 0, batch.payload.length);
     const uplink = this.uplink?.epoch === epochOf(batch.last) ? this.uplink : null;

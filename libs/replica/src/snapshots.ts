@@ -6,6 +6,9 @@ import { Membership } from '#zab';
 /** Large values fill the log long before they reach `snapCount`. */
 const LOG_BYTES_MAX = 256 << 20;
 
+/** Members that were each seeded from a copy of one ensemble's data must take each other for kin. */
+const SEEDED_LINEAGE = 1;
+
 /** A snapshot is the committed membership in its first chunk, and the tree in the others. */
 export async function loadSnapshot(
   storage: Storage,
@@ -28,6 +31,7 @@ export async function seedStorage(storage: Storage, zxid: Zxid, chunks: Iterable
   await file.write(new Membership(0, []).encode());
   for (const chunk of chunks) await file.write(chunk);
   await file.install();
+  await storage.saveLineage(SEEDED_LINEAGE);
 }
 
 /** Decides when a snapshot is due, and writes it in slices between requests. */
@@ -37,6 +41,7 @@ export class Snapshotter {
   wanted: Zxid = 0;
   private writing: Promise<void> | null = null;
   private isCancelled = false;
+  private stopWaiting = (): void => {};
 
   constructor(
     private readonly storage: Storage,
@@ -60,6 +65,7 @@ export class Snapshotter {
 
   async cancel(): Promise<void> {
     this.isCancelled = true;
+    this.stopWaiting();
     await this.writing;
   }
 
@@ -71,7 +77,8 @@ export class Snapshotter {
     }
     capture.close();
     // Once this snapshot counts, a restart replays nothing from before it.
-    if (!this.isCancelled) await this.flushApplication();
+    const cancelled = new Promise<void>((resolve) => (this.stopWaiting = resolve));
+    if (!this.isCancelled) await Promise.race([this.flushApplication(), cancelled]);
     await (this.isCancelled ? file.discard() : file.keep());
   }
 }

@@ -28,6 +28,8 @@ export class Uplink {
   private readonly waiters = new Queue<Waiter>();
   private readonly sizes = new Queue<number>();
   private waitingBytes = 0;
+  /** Of requests that get no answer. They count until the next request's. */
+  private unclaimedBytes = 0;
   private readonly wantRoom = new Queue<() => void>();
   private heardFrom: SessionId[] = [];
   private toConfirm: Confirmation[] = [];
@@ -43,6 +45,11 @@ export class Uplink {
 
   get isFull(): boolean {
     return this.waiters.length >= REQUESTS_MAX || this.waitingBytes >= REQUEST_BYTES_MAX;
+  }
+
+  /** Handshakes and commands may go past `isFull`, so that a flood of writes cannot keep them out. */
+  get isOverflowing(): boolean {
+    return this.waiters.length >= 2 * REQUESTS_MAX || this.waitingBytes >= 2 * REQUEST_BYTES_MAX;
   }
 
   get outstanding(): number {
@@ -62,10 +69,12 @@ export class Uplink {
       .int(ticket)
       .raw(body.buffer, body.at, body.end);
     this.turn.request();
+    this.waitingBytes += size;
+    this.unclaimedBytes += size;
     if (!waiter) return;
     this.waiters.push(waiter);
-    this.sizes.push(size);
-    this.waitingBytes += size;
+    this.sizes.push(this.unclaimedBytes);
+    this.unclaimedBytes = 0;
   }
 
   command(command: Buffer, waiter: Waiter): void {

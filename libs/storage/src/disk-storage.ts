@@ -29,6 +29,7 @@ export async function openStorage(disk: Disk, options: StorageOptions, events: S
 class DiskStorage implements Storage {
   acceptedEpoch: number;
   currentEpoch: number;
+  lineage: number;
   last: Zxid;
   pendingBytes = 0;
   bytesSinceSnapshot: number;
@@ -55,6 +56,7 @@ class DiskStorage implements Storage {
   ) {
     this.acceptedEpoch = manifest.contents.acceptedEpoch;
     this.currentEpoch = manifest.contents.currentEpoch;
+    this.lineage = manifest.contents.lineage;
     this.last = this.written = writer.segment.end;
     this.recoveredCommit = recovered.committed;
     this.bytesSinceSnapshot = recovered.bytesSinceSnapshot;
@@ -79,6 +81,13 @@ class DiskStorage implements Storage {
       await this.manifest.save();
       this.acceptedEpoch = acceptedEpoch;
       this.currentEpoch = currentEpoch;
+    });
+  }
+
+  saveLineage(lineage: number): Promise<void> {
+    return this.change(async () => {
+      await this.manifest.replace({ lineage });
+      this.lineage = lineage;
     });
   }
 

@@ -28,6 +28,7 @@ export interface Snapshot {
 interface Contents {
   acceptedEpoch: number;
   currentEpoch: number;
+  lineage: number;
   /** The log up to here was found damaged, and is not read again. */
   unreadableUpTo: Zxid;
   /** Both lists are oldest first. */
@@ -47,7 +48,7 @@ export function serialOf(name: string): number | null {
  * List a file only once it is durable: whoever saves next saves every change made so far.
  */
 export class Manifest {
-  contents: Contents = { acceptedEpoch: 0, currentEpoch: 0, unreadableUpTo: 0, segments: [], snapshots: [] };
+  contents: Contents = { acceptedEpoch: 0, currentEpoch: 0, lineage: 0, unreadableUpTo: 0, segments: [], snapshots: [] };
   lastSerial = 0;
   readonly path: string;
   /** The last save that was asked for. */

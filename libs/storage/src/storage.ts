@@ -12,6 +12,9 @@ export interface Storage {
   readonly acceptedEpoch: number;
   readonly currentEpoch: number;
   saveEpochs(accepted: number, current: number): Promise<void>;
+  /** Names the ensemble whose history this is; 0 until one is saved. */
+  readonly lineage: number;
+  saveLineage(lineage: number): Promise<void>;
 
   /** The end of the last batch appended, durable or not; the newest snapshot's zxid if the log is empty. */
   readonly last: Zxid;

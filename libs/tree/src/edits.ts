@@ -57,6 +57,10 @@ export class Edits {
     this.start = -1;
   }
 
+  get bytes(): number {
+    return this.out.length - this.start;
+  }
+
   /** Takes back every edit so far. */
   rollBack(): void {
     this.out.length = this.start;

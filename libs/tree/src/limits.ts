@@ -4,6 +4,15 @@ const MIB = 1024 * 1024;
 export const WATCHED_PATHS_MAX = 1_000_000;
 export const WATCHED_PATH_CHARS_MAX = 128 * MIB;
 
+/** The same for all of a member's connections together. */
+export const MEMBER_WATCHES_MAX = 5_000_000;
+export const MEMBER_WATCHED_PATH_CHARS_MAX = 256 * MIB;
+
+/** A transaction with all that features add to it. Every member holds it in memory several times over. */
+export const AMENDED_TRANSACTION_BYTES_MAX = 64 * MIB;
+/** Each new quota walks its subtree. */
+export const NEW_QUOTAS_PER_TRANSACTION_MAX = 16;
+
 /** More than fit in a request of the default size. */
 export const MULTI_OPERATIONS_MAX = 65_536;
 /** A short multiRead can ask for the same large node many times. */

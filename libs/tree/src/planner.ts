@@ -1,10 +1,11 @@
 import { timingSafeEqual } from 'node:crypto';
 import { type ByteReader, type ByteWriter, MalformedInput, type Zxid } from '#base';
-import { CONFIG_PATH, ErrorCode, Op, Permission } from '#protocol';
+import { CONFIG_PATH, ErrorCode, Op, Permission, ZnodeError } from '#protocol';
 import type { Caller } from './caller.js';
 import { ClientWrites } from './client-writes.js';
 import { Edits } from './edits.js';
 import { FeatureTransaction } from './feature-transaction.js';
+import { AMENDED_TRANSACTION_BYTES_MAX } from './limits.js';
 import { Projection } from './projection.js';
 import { Quotas } from './quotas.js';
 import { NO_ANSWER } from './steps.js';
@@ -43,7 +44,7 @@ export class Planner {
   constructor(
     private readonly tree: Tree,
     private readonly hook: PlanHook,
-    warn: (message: string) => void = () => {},
+    private readonly warn: (message: string) => void = () => {},
   ) {
     this.projection = new Projection(tree);
     this.edits = new Edits(this.projection, new Quotas(this.projection, warn), (path, data) => {
@@ -119,10 +120,8 @@ export class Planner {
 
   /** Sets the data of `/zookeeper/config`; the reply is that of reconfig. */
   setEnsembleConfig(text: string, caller: Caller | null): void {
-    this.edits.open(this.hook);
     const data = Buffer.from(text).toString('latin1');
-    this.edits.setData(Op.Reconfig, this.projection.node(CONFIG_PATH)!, data, CONFIG_NODE_VERSION);
-    this.amendAndCommit(caller);
+    this.plan(caller, () => this.edits.setData(Op.Reconfig, this.projection.node(CONFIG_PATH)!, data, CONFIG_NODE_VERSION));
   }
 
   /** Deletes a container or TTL node that `dueNodes` named, unless it has stopped being due. */
@@ -130,9 +129,7 @@ export class Planner {
     const node = this.projection.node(path);
     if (node === undefined) return this.refuse(ErrorCode.NoNode);
     if (!isDue(node, this.edits.timeMs)) return this.refuse(ErrorCode.NotEmpty);
-    this.edits.open(this.hook);
-    this.edits.delete(NO_ANSWER, node);
-    this.amendAndCommit(null);
+    this.plan(null, () => this.edits.delete(NO_ANSWER, node));
   }
 
   /** Containers and TTL nodes that are due for deletion, counting what is in flight. Needs no `begin`. */
@@ -155,9 +152,22 @@ export class Planner {
   }
 
   private closeSession(id: SessionId, caller: Caller | null): void {
+    this.plan(caller, () => this.edits.closeSession(id));
+  }
+
+  /** The leader's own duties go ahead without the hook if it fails, or each new leader would fail at the same one. */
+  private plan(caller: Caller | null, edit: () => void): void {
     this.edits.open(this.hook);
-    this.edits.closeSession(id);
-    this.amendAndCommit(caller);
+    edit();
+    try {
+      this.amendAndCommit(caller);
+    } catch (error) {
+      if (caller !== null) throw error;
+      this.warn(`An expiry, a sweep or a membership is committed without its history: ${String(error)}`);
+      this.edits.open(null);
+      edit();
+      this.edits.commit();
+    }
   }
 
   private amendAndCommit(caller: Caller | null): void {
@@ -173,6 +183,9 @@ export class Planner {
   private fillAndCommit(fill: (transaction: Transaction) => void): void {
     try {
       fill(this.transaction);
+      if (this.edits.bytes > AMENDED_TRANSACTION_BYTES_MAX) {
+        throw new ZnodeError(ErrorCode.BadArguments, '/', `it takes over ${AMENDED_TRANSACTION_BYTES_MAX} bytes to log`);
+      }
     } catch (error) {
       this.edits.abandon();
       throw error;

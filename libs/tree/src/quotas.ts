@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import type { Zxid } from '#base';
+import { MalformedInput, type Zxid } from '#base';
 import { parentOf } from '#protocol';
 import { inUsersTree } from './access.js';
+import { NEW_QUOTAS_PER_TRANSACTION_MAX } from './limits.js';
 import type { Projection } from './projection.js';
 import { type Data, QUOTA_ROOT, type Znode } from './znode.js';
 
@@ -53,6 +54,7 @@ const formatUsage = (count: number, bytes: number): string => `count=${count},by
  */
 export class Quotas {
   private readonly changedUsage = new Set<string>();
+  private measured = 0;
   private readonly warnedAtMs = new LRUCache<string, number>({ max: 1024 });
 
   constructor(
@@ -85,6 +87,7 @@ export class Quotas {
 
   /** The usage nodes changed since the last call. A transaction logs each once, however many writes it holds. */
   takeChanged(): readonly string[] {
+    this.measured = 0;
     if (this.changedUsage.size === 0) return NONE;
     const paths = [...this.changedUsage];
     this.changedUsage.clear();
@@ -107,6 +110,7 @@ export class Quotas {
   }
 
   private measure(usagePath: string, zxid: Zxid): void {
+    if (++this.measured > NEW_QUOTAS_PER_TRANSACTION_MAX) throw new MalformedInput('too many new quotas in one request');
     const top = usagePath.slice(QUOTA_ROOT.length, -USAGE.length);
     const { count, bytes } = inUsersTree(top) ? this.projection.usage(top) : { count: 0, bytes: 0 };
     this.record(this.projection.node(usagePath)!, formatUsage(count, bytes), zxid);

@@ -4,7 +4,7 @@ import { aclAllows, isPublished, isReachable } from './access.js';
 import type { Acl } from './acl.js';
 import type { Caller } from './caller.js';
 import { ObjectColumn } from './columns.js';
-import { WATCHED_PATH_CHARS_MAX, WATCHED_PATHS_MAX } from './limits.js';
+import { MEMBER_WATCHED_PATH_CHARS_MAX, MEMBER_WATCHES_MAX, WATCHED_PATH_CHARS_MAX, WATCHED_PATHS_MAX } from './limits.js';
 import type { TreeOptions } from './options.js';
 import { NO_SLOT, PathIndex, type Slot } from './path-index.js';
 import type { SessionId } from './transaction.js';
@@ -61,6 +61,7 @@ const countKinds = (kinds: number): number => (kinds & 1) + ((kinds >> 1) & 1) +
 /** The watches of this member's connections. */
 export class Watches {
   count = 0;
+  private pathChars = 0;
   private recursiveCount = 0;
   private events = 0;
   private readonly paths = new PathIndex();
@@ -71,13 +72,14 @@ export class Watches {
 
   constructor(private readonly options: TreeOptions) {}
 
-  /** False if the connection already watches all it may. */
+  /** False if the connection, or the member, already watches all it may. */
   add(client: Client, path: string, kind: number): boolean {
     let watcher = this.watchers.get(client);
     if (watcher === undefined) {
       this.watchers.set(client, (watcher = { client, watches: new Set(), pathChars: 0, lastEvent: 0 }));
     }
-    const full = watcher.watches.size >= WATCHED_PATHS_MAX || watcher.pathChars + path.length > WATCHED_PATH_CHARS_MAX;
+    const full =
+      watcher.watches.size >= WATCHED_PATHS_MAX || watcher.pathChars + path.length > WATCHED_PATH_CHARS_MAX || this.count >= MEMBER_WATCHES_MAX || this.pathChars + path.length > MEMBER_WATCHED_PATH_CHARS_MAX;
     const slot = full ? this.paths.find(path) : this.paths.findOrAdd(path);
     const watch = this.watchOf(watcher, slot) ?? (full ? undefined : this.open(watcher, slot, path));
     if (watch !== undefined) this.setKinds(watch, watch.kinds | kind);
@@ -175,6 +177,7 @@ export class Watches {
     else this.bySlot.set(slot, new Map<Watcher, Watch>().set(held.watcher, held).set(watcher, watch));
     watcher.watches.add(watch);
     watcher.pathChars += path.length;
+    this.pathChars += path.length;
     return watch;
   }
 
@@ -185,7 +188,9 @@ export class Watches {
     if (kinds !== 0) return;
     const { watcher, slot } = watch;
     watcher.watches.delete(watch);
-    watcher.pathChars -= this.paths.pathAt(slot)!.length;
+    const { length } = this.paths.pathAt(slot)!;
+    watcher.pathChars -= length;
+    this.pathChars -= length;
     const held = this.bySlot.get(slot);
     if (held instanceof Map && held.size > 1) return void held.delete(watcher);
     this.bySlot.set(slot, undefined);

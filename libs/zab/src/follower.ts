@@ -9,7 +9,7 @@ type Phase = 'discovery' | 'comparing' | 'snapshot' | 'catchingUp' | 'synced' | 
 
 const EXPECTED: Record<Phase, readonly Message['kind'][]> = {
   discovery: ['ping', 'leaderInfo'],
-  comparing: ['ping', 'diff', 'snap'],
+  comparing: ['ping', 'lineage', 'diff', 'snap'],
   snapshot: ['ping', 'snapChunk'],
   catchingUp: ['ping', 'proposal', 'newLeader'],
   synced: ['ping', 'proposal', 'commit', 'upToDate'],
@@ -62,6 +62,8 @@ export class Follower extends Role implements ChannelHandler {
         return this.channel.send({ kind: 'pong', round: message.round });
       case 'leaderInfo':
         return this.onLeaderInfo(message.epoch);
+      case 'lineage':
+        return this.onLineage(message.lineage);
       case 'diff':
         return this.onDiff(message.shared);
       case 'snap':
@@ -124,6 +126,14 @@ export class Follower extends Role implements ChannelHandler {
         this.channel.send({ kind: 'ackEpoch', firstPromise, currentEpoch: log.currentEpoch, epochEnds });
       },
     );
+  }
+
+  /** Taken only from a leader past discovery, which holds the lineage of any epoch that was ever established. */
+  private onLineage(lineage: number): void {
+    const { log } = this.host;
+    if (lineage === log.lineage) return;
+    if (log.last > 0) return this.end('it leads another ensemble');
+    this.pauseFor(() => log.saveLineage(lineage));
   }
 
   private onDiff(shared: Zxid): void {

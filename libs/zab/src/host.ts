@@ -7,6 +7,8 @@ import type { Message, Status } from './messages.js';
 export interface DurableLog {
   readonly acceptedEpoch: number;
   readonly currentEpoch: number;
+  /** Chosen at random by an ensemble's first leader. Equal zxids mean equal entries only within one lineage. */
+  readonly lineage: number;
   readonly last: Zxid;
   readonly durable: Zxid;
   readonly recoveredCommit: Zxid;
@@ -14,6 +16,7 @@ export interface DurableLog {
   readonly logStart: Zxid;
   readonly snapshot: { readonly zxid: Zxid } | null;
   saveEpochs(accepted: number, current: number): Promise<void>;
+  saveLineage(lineage: number): Promise<void>;
   append(batch: Batch, committed: Zxid): void;
   flush(): Promise<void>;
   truncateAfter(zxid: Zxid): Promise<void>;
@@ -115,6 +118,7 @@ export interface ZabHost {
   readonly log: DurableLog;
   readonly machine: StateMachine;
   readonly transport: Transport;
+  randomBytes(count: number): Buffer;
   info(message: string): void;
   warn(message: string): void;
   fatal(error: unknown): void;

@@ -27,6 +27,7 @@ export class Leader extends Role implements Leadership {
   private round = 0;
   private sincePingMs = 0;
   private waitedMs = 0;
+  private diskSilentMs = 0;
   private readonly id: number;
 
   constructor(
@@ -135,6 +136,7 @@ export class Leader extends Role implements Leadership {
   }
 
   logged(): void {
+    this.diskSilentMs = 0;
     this.commitAcked();
     if (!this.ended) this.listener?.ready();
   }
@@ -152,6 +154,7 @@ export class Leader extends Role implements Leadership {
     if (this.sincePingMs >= HEARTBEAT_MS) this.ping();
     for (const learner of this.learners.values()) learner.tick(elapsedMs);
     this.checkSupport();
+    this.checkDisk(elapsedMs);
     // Synchronization takes as long as the data needs; each learner has its own limit on silence.
     if (this.hasReached('sync')) return;
     this.waitedMs += elapsedMs;
@@ -170,6 +173,14 @@ export class Leader extends Role implements Leadership {
   protected release(): void {
     for (const learner of this.learners.values()) learner.close();
     this.learners.clear();
+  }
+
+  /** Its pings would go on while its backlog held up all writes. The others are better off with one of them leading. */
+  private checkDisk(elapsedMs: number): void {
+    this.diskSilentMs = this.host.log.pendingBytes > 0 ? this.diskSilentMs + elapsedMs : 0;
+    if (this.diskSilentMs <= this.host.options.syncLimitMs) return;
+    const canSucceed = (id: number): boolean => !!this.learners.get(id)?.hasReached('synced');
+    if (this.history.membership.hasQuorum(canSucceed)) this.end(`its disk wrote nothing for ${this.diskSilentMs} ms`);
   }
 
   private advanceLearner(learner: Learner): void {
@@ -195,8 +206,13 @@ export class Leader extends Role implements Leadership {
 
   private save(during: Phase, currentEpoch: number, next: Phase): void {
     this.phase = during;
+    const { log } = this.host;
+    const isFounding = next === 'sync' && log.lineage === 0;
     this.afterDisk(
-      () => this.host.log.saveEpochs(this.epoch, currentEpoch),
+      async () => {
+        if (isFounding) await log.saveLineage(this.host.randomBytes(6).readUIntBE(0, 6) + 1);
+        await log.saveEpochs(this.epoch, currentEpoch);
+      },
       () => {
         this.phase = next;
         this.advance();

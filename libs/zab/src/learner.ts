@@ -21,6 +21,8 @@ export class Learner implements ChannelHandler, Relay {
   round = 0;
   silentMs = 0;
   private sent: Zxid = 0;
+  /** Allowed on top of the backlog, so that no single batch can be too large to replicate. */
+  private largestBatchBytes = 0;
   private epochEnds: Zxid[] = [];
   private gone = false;
   private onDrained: (() => void) | null = null;
@@ -88,7 +90,7 @@ export class Learner implements ChannelHandler, Relay {
     this.silentMs += elapsedMs;
     if (this.silentMs > (this.phase === 'serving' ? syncLimitMs : initLimitMs)) {
       this.drop(`it was silent for ${this.silentMs} ms`);
-    } else if (this.channel.backlog > BACKLOG_BYTES_MAX) {
+    } else if (this.channel.backlog > BACKLOG_BYTES_MAX + 2 * this.largestBatchBytes) {
       this.drop('it cannot keep up');
     }
   }
@@ -97,6 +99,7 @@ export class Learner implements ChannelHandler, Relay {
   async catchUp(): Promise<void> {
     const { history, host } = this.leader;
     this.phase = 'catchingUp';
+    this.send({ kind: 'lineage', lineage: host.log.lineage });
     try {
       await this.agreeOnStart();
       while (!this.gone) {
@@ -114,6 +117,7 @@ export class Learner implements ChannelHandler, Relay {
 
   propose(batch: Batch): void {
     this.sent = batch.last;
+    this.largestBatchBytes = Math.max(this.largestBatchBytes, batch.bytes.length);
     this.send({ kind: 'proposal', committed: this.leader.history.committed, batch });
   }
 

@@ -14,6 +14,8 @@ export interface Status {
   readonly vote: number;
   /** It may lead, and hears a quorum that could follow it. */
   readonly viable: boolean;
+  /** 0 while its log is empty, when it can join any ensemble. */
+  readonly lineage: number;
   readonly acceptedEpoch: number;
   readonly currentEpoch: number;
   readonly lastLogged: Zxid;
@@ -24,6 +26,7 @@ export interface Status {
 
 export function writeStatus(status: Status, out: ByteWriter): void {
   out.byte(STATES.indexOf(status.state)).long(status.vote).bool(status.viable);
+  out.long(status.lineage);
   out.int(status.acceptedEpoch).int(status.currentEpoch).long(status.lastLogged);
   out.text(status.host).int(status.quorumPort).raw(status.membership.encode());
 }
@@ -34,6 +37,7 @@ export function readStatus(id: number, input: ByteReader): Status {
     state: STATES[input.byte()] ?? 'between',
     vote: input.long(),
     viable: input.bool(),
+    lineage: input.long(),
     acceptedEpoch: input.int(),
     currentEpoch: input.int(),
     lastLogged: input.long(),
@@ -49,6 +53,7 @@ export type Message =
   | { kind: 'leaderInfo'; epoch: number }
   /** `epochEnds`: its last zxid in each epoch, newest first, back to the epoch of its commit point. */
   | { kind: 'ackEpoch'; firstPromise: boolean; currentEpoch: number; epochEnds: Zxid[] }
+  | { kind: 'lineage'; lineage: number }
   /** The logs agree up to `shared`. It is a DIFF if the follower has nothing after that, and a TRUNC otherwise. */
   | { kind: 'diff'; shared: Zxid }
   | { kind: 'snap'; zxid: Zxid }
@@ -91,6 +96,7 @@ const CODECS: { [Kind in Message['kind']]: Codec<MessageOf<Kind>> } = {
       return { kind: 'ackEpoch', firstPromise, currentEpoch, epochEnds };
     },
   },
+  lineage: { write: (m, out) => out.long(m.lineage), read: (input) => ({ kind: 'lineage', lineage: input.long() }) },
   diff: { write: (m, out) => out.long(m.shared), read: (input) => ({ kind: 'diff', shared: input.long() }) },
   snap: { write: (m, out) => out.long(m.zxid), read: (input) => ({ kind: 'snap', zxid: input.long() }) },
   snapChunk: {

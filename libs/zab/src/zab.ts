@@ -6,6 +6,10 @@ import { Leader } from './leader.js';
 import { NOBODY, type Status } from './messages.js';
 import { isWildcard } from './server-line.js';
 
+/** Each attempt to lead uses up an epoch, so a member whose attempts keep failing rests ever longer between them. */
+const FAILED_LEADS_FREE = 5;
+const REST_MS_MAX = 10_000;
+
 /**
  * One member's part in ZooKeeper Atomic Broadcast. It orders opaque batches, and meets the network, the disk and
  * time only through its host and the methods below.
@@ -17,6 +21,8 @@ export class Zab {
   private stance: Pick<Status, 'state' | 'vote' | 'viable'> = { state: 'between', vote: NOBODY, viable: false };
   private sinceAnnouncedMs = 0;
   private closed = false;
+  private failedLeads = 0;
+  private restMs = 0;
 
   constructor(private readonly host: ZabHost) {
     this.history = new History(host);
@@ -42,6 +48,7 @@ export class Zab {
   }
 
   tick(elapsedMs: number): void {
+    this.restMs -= elapsedMs;
     this.election.tick(elapsedMs);
     this.role?.tick(elapsedMs);
     this.elect();
@@ -65,6 +72,11 @@ export class Zab {
   }
 
   heard(status: Status): void {
+    if (this.lineage !== 0 && status.lineage !== 0 && status.lineage !== this.lineage) {
+      const remedy = 'Empty the data folder of the side whose data is not wanted';
+      this.host.warn(`Ignoring member ${status.id}: its data comes from another ensemble. ${remedy}`);
+      return this.lost(status.id);
+    }
     const wasLooking = this.election.statusOf(status.id)?.state === 'looking';
     this.election.hear(status);
     if (!(this.role instanceof Leader)) return this.elect();
@@ -91,6 +103,7 @@ export class Zab {
     return {
       ...this.stance,
       id: options.id,
+      lineage: this.lineage,
       acceptedEpoch: log.acceptedEpoch,
       currentEpoch: log.currentEpoch,
       lastLogged: log.last,
@@ -100,12 +113,16 @@ export class Zab {
     };
   }
 
+  private get lineage(): number {
+    return this.host.log.last > 0 ? this.host.log.lineage : 0;
+  }
+
   private elect(): void {
     if (this.closed || this.stance.state !== 'looking') return;
     const { id } = this.host.options;
     // A voter whose removal is logged but not committed may hold the only copy of it, and must be able to finish it.
     const mayLead = this.history.membership.isVoter(id) || this.history.committedMembership.isVoter(id);
-    const ballot = this.election.decide(this.status, mayLead);
+    const ballot = this.election.decide(this.status, mayLead && this.restMs <= 0);
     if (ballot.outcome === 'lead') this.lead();
     else if (ballot.outcome === 'follow') this.follow(this.addressOf(ballot.leader));
     else this.take({ state: 'looking', vote: ballot.vote, viable: ballot.viable });
@@ -115,6 +132,8 @@ export class Zab {
     const vote = this.host.options.id;
     const established = (): void => this.take({ state: 'established', vote, viable: true });
     const leader = new Leader(this.host, this.history, this.election, established, (reason) => {
+      this.failedLeads = leader.serving || leader.epoch === 0 ? 0 : this.failedLeads + 1;
+      this.restMs = Math.min(Math.max(0, this.failedLeads - FAILED_LEADS_FREE) * HEARTBEAT_MS, REST_MS_MAX);
       this.leave(leader, `Stopped leading: ${reason}`);
     });
     this.role = leader;

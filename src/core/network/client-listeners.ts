@@ -5,6 +5,8 @@ import type { Listener } from '../../settings/settings.js';
 import { listen } from './listen.js';
 import { SocketLink } from './socket-link.js';
 
+const DESCRIPTOR_SHARE = 0.4;
+
 /** The ZooKeeper ports. The plain one moves when a reconfig gives this member another client port. */
 export class ClientListeners {
   private readonly servers = new Map<Listener, Server>();
@@ -12,6 +14,7 @@ export class ClientListeners {
 
   constructor(
     private readonly replica: Replica,
+    private readonly count: number,
     private readonly log: Log,
   ) {}
 
@@ -20,7 +23,7 @@ export class ClientListeners {
   }
 
   async open(at: Listener): Promise<void> {
-    const server = await listen(at, this.log, (socket) => {
+    const server = await listen(at, DESCRIPTOR_SHARE / this.count, this.log, (socket) => {
       const link = new SocketLink(socket);
       link.attach(this.replica.acceptClient(link));
     });

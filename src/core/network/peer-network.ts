@@ -9,13 +9,14 @@ import { SocketLink } from './socket-link.js';
 /** In a container, a member's own name often resolves only some time after it has started. */
 const NOT_YET = new Set(['ENOTFOUND', 'EAI_AGAIN', 'EADDRNOTAVAIL']);
 const RETRY_MS = 500;
+const DESCRIPTOR_SHARE = 0.02;
 /** What a member that is down looks like. */
 const UNREMARKABLE = new Set(['ECONNREFUSED', 'ECONNRESET', 'EPIPE']);
 
 /** TCP or TLS between members. */
 export class PeerNetwork implements Network {
   constructor(
-    private readonly settings: Pick<Settings, 'peerTls' | 'listenOnAllAddresses'>,
+    private readonly settings: Pick<Settings, 'peerTls' | 'listenOnAllAddresses' | 'replica'>,
     private readonly log: Log,
     private readonly fatal: (error: unknown) => void,
   ) {}
@@ -32,8 +33,11 @@ export class PeerNetwork implements Network {
   }
 
   listen({ host, port }: Endpoint, accept: Acceptor): () => void {
-    const { peerTls, listenOnAllAddresses } = this.settings;
+    const { peerTls, listenOnAllAddresses, replica } = this.settings;
     const at = { host: bindable(listenOnAllAddresses ? undefined : host), port, tls: peerTls?.server ?? null };
+    // A port that a reconfig chose is in the log, so stopping for it would stop every later start too.
+    const own = replica.members.find(({ id }) => id === replica.id);
+    const isConfigured = port === own?.quorumPort || port === own?.electionPort;
     let server: Server | undefined;
     let isStopped = false;
     const adopt = (socket: Socket): void => {
@@ -43,11 +47,11 @@ export class PeerNetwork implements Network {
     };
     const bind = async (): Promise<void> => {
       try {
-        server = await listen(at, this.log, peerTls ? (socket) => void this.vet(socket as TLSSocket, adopt) : adopt);
+        server = await listen(at, DESCRIPTOR_SHARE, this.log, peerTls ? (socket) => void this.vet(socket as TLSSocket, adopt) : adopt);
         if (isStopped) server.close();
       } catch (error) {
         const { code = '', message } = error as NodeJS.ErrnoException;
-        if (!NOT_YET.has(code)) return this.fatal(error);
+        if (isConfigured && !NOT_YET.has(code)) return this.fatal(error);
         this.log.warn(`Cannot listen on ${host}:${port} yet, and will keep trying: ${message}`);
         if (!isStopped) setTimeout(() => void bind(), RETRY_MS);
       }

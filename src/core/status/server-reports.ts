@@ -1,10 +1,11 @@
 // The four-letter words that describe the server. Their layouts are ZooKeeper's, which other programs parse.
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { arch, hostname, release, type } from 'node:os';
 import { join } from 'node:path';
 import { showZxid } from '#base';
 import type { Replica, Traffic } from '#replica';
 import type { Listener, Settings } from '../../settings/settings.js';
+import { descriptorLimit } from '../descriptors.js';
 import { versionLine } from './version.js';
 
 type Figures = Record<string, string | number>;
@@ -117,10 +118,10 @@ function learners(replica: Replica): Figures {
 
 /** Only Linux tells. */
 function fileDescriptors(): Figures {
-  if (!existsSync('/proc/self/limits')) return {};
+  if (!existsSync('/proc/self/fd')) return {};
   return {
     open_file_descriptor_count: readdirSync('/proc/self/fd').length,
-    max_file_descriptor_count: /Max open files\s+(\S+)/.exec(readFileSync('/proc/self/limits', 'utf8'))?.[1] ?? -1,
+    max_file_descriptor_count: descriptorLimit(),
   };
 }
 

@@ -86,6 +86,12 @@ export class ClientPort {
     this.heard.push(connection);
   }
 
+  noteDenial(connection: Connection): void {
+    if (this.nowMs - connection.deniedMs < REVIEW_EVERY_MS || !connection.credentials.isAdmitted) return;
+    connection.deniedMs = this.nowMs;
+    this.replica.application.gatekeeper.denied(connection.caller.principal, connection.link.address);
+  }
+
   watchOver(connection: Connection): void {
     this.watched.add(connection);
   }
@@ -104,7 +110,7 @@ export class ClientPort {
     const { uplink, application } = this.replica;
     if (!uplink && !this.isReadOnly) {
       if (this.nowMs - this.leaderlessSinceMs >= ELECTION_WAIT_MS) connection.close(false);
-    } else if (application.gatekeeper.ready && !uplink?.isFull) connection.attach();
+    } else if (application.gatekeeper.ready && !uplink?.isOverflowing) connection.attach();
   }
 
   opened(connection: Connection): void {
@@ -140,9 +146,9 @@ export class ClientPort {
     for (const connection of this.connections) connection.close(true);
   }
 
-  /** Closes the connections whose account or credential is gone. */
+  /** Ends the connections, and the sessions, whose account or credential is gone. */
   reviewAccess(): void {
-    for (const connection of this.connections) if (!connection.credentials.refresh()) connection.close(true);
+    for (const connection of this.connections) if (!connection.credentials.refresh()) connection.dismiss();
   }
 
   tick(): void {

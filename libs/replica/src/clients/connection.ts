@@ -7,6 +7,7 @@ import { mayGrowTree } from '../leading/growth.js';
 import { encodeCaller, RequestKind } from '../relay-format.js';
 import type { Replica } from '../replica.js';
 import type { Uplink, Waiter } from '../uplink.js';
+import { authenticate } from './authentication.js';
 import type { ClientPort } from './client-port.js';
 import { Credentials } from './credentials.js';
 import { Handshake } from './handshake.js';
@@ -18,6 +19,7 @@ const HANDSHAKE_BYTES_MAX = 1024;
 const STRANGER_FRAME_BYTES_MAX = 256 << 10;
 /** A connection that cannot go on is read no further than this. */
 const INBOX_BYTES_PAUSE = 256 << 10;
+const SLOW_MS_PER_TURN = 5;
 
 type State = 'new' | 'waitingForService' | 'opening' | 'open' | 'ending' | 'closed';
 
@@ -30,6 +32,7 @@ export class Connection implements LinkHandler, Client, Waiter {
   /** The port's time when the present state began, when the client was last heard, and when a sync was asked for. */
   sinceMs: number;
   heardMs = -1;
+  deniedMs = -Infinity;
   syncSinceMs = Infinity;
   readonly acceptedMs: number;
   /** By the wall clock. */
@@ -52,6 +55,7 @@ export class Connection implements LinkHandler, Client, Waiter {
   private isStalled = false;
   private isPaused = false;
   private wantsRoom = false;
+  private slowMs = 0;
 
   constructor(
     private readonly port: ClientPort,
@@ -62,8 +66,8 @@ export class Connection implements LinkHandler, Client, Waiter {
     this.replica = replica;
     this.sinceMs = this.acceptedMs = port.nowMs;
     this.establishedAtMs = replica.environment.clock.nowMs();
-    this.credentials = new Credentials(link, replica.options.clients, replica.application.gatekeeper);
-    this.replies = new Replies(link, replica.turn, () => this.goOn());
+    this.credentials = new Credentials(link, replica.options.clients, replica.application.gatekeeper, replica.environment);
+    this.replies = new Replies(link, replica.turn, { sent: () => this.goOn(), denied: () => port.noteDenial(this) });
   }
 
   get caller(): Caller {
@@ -130,19 +134,28 @@ export class Connection implements LinkHandler, Client, Waiter {
     } else this.close(false);
   }
 
-  /** Closes a connection that never got in, and the session that it opened. */
+  /** Closes a connection that has no account, and its session, which would keep its locks by reconnecting. */
   dismiss(): void {
-    if (!this.handshake?.sessionId && this.state === 'open') {
-      this.uplink?.request(Op.CloseSession, this.ticket, new ByteReader(NO_BYTES), this);
+    if (this.state === 'open') {
+      this.endSession();
+      this.enter('ending');
     }
     this.close(true);
   }
 
   close(gently: boolean): void {
     if (this.state === 'closed') return;
+    // Nobody has a use for a new session that was never heard of or never let in.
+    const isUnused = this.state === 'opening' || (this.state === 'open' && !this.credentials.isAdmitted);
+    if (isUnused && !this.handshake!.sessionId) this.endSession();
     this.state = 'closed';
     this.replies.close(gently);
     this.port.forget(this);
+  }
+
+  private endSession(): void {
+    if (this.uplink !== this.replica.uplink) return;
+    this.uplink?.request(Op.CloseSession, this.ticket, new ByteReader(NO_BYTES), this);
   }
 
   private opened(grant: Buffer | null): void {
@@ -219,21 +232,21 @@ export class Connection implements LinkHandler, Client, Waiter {
     const kind = kindOf(opcode);
     if (kind === Kind.Read && this.credentials.isAdmitted) return this.read(xid, opcode, body);
     if (kind === Kind.Ping) return this.read(xid, opcode, body);
-    if (kind === Kind.Authentication) return this.authenticate(xid, opcode, body);
+    if (kind === Kind.Authentication) return this.slowly(xid, opcode, body);
     if (kind === Kind.Unknown) return this.refuseAndClose(xid, ErrorCode.Unimplemented);
     if (opcode === Op.CloseSession) return this.uplink ? this.write(xid, opcode, body) : this.refuseAndClose(xid, 0);
     if (this.credentials.lacksRequiredScheme) return this.refuseAndClose(xid, ErrorCode.AuthRequired);
     if (!this.credentials.isAdmitted) return this.refuse(xid, ErrorCode.NoAuth);
+    // Not queued, because queued reads are answered in one burst.
+    if (kind === Kind.SlowRead) return this.order.length === 0 && this.slowly(xid, opcode, body);
     if (!this.uplink) return this.refuse(xid, ErrorCode.NotReadOnly);
     if (kind === Kind.Sync) return this.isConfirmed(this.uplink) && this.read(xid, opcode, body);
     const isOutOfRoom = this.replica.application.refusal !== null && mayGrowTree(opcode, body);
     return isOutOfRoom ? this.refuse(xid, ErrorCode.QuotaExceeded) : this.write(xid, opcode, body);
   }
 
-  private read(xid: number, opcode: number, body: ByteReader): boolean {
+  private read(xid: number, opcode: number, body: ByteReader): true {
     if (this.order.length === 0) this.serve(xid, opcode, body);
-    // Queued reads are answered in one burst, and each of these may be as large as many others.
-    else if (opcode === Op.MultiRead) return false;
     else this.order.pushRead(xid, opcode, this.port.clockMs, body);
     return true;
   }
@@ -289,20 +302,19 @@ export class Connection implements LinkHandler, Client, Waiter {
     return false;
   }
 
-  /** Answered on arrival, ahead of any request that waits. */
-  private authenticate(xid: number, opcode: number, body: ByteReader): true {
-    const { credentials, replies } = this;
-    const { environment, options } = this.replica;
-    if (opcode === Op.Auth) body.int();
-    const outcome =
-      opcode === Op.Auth
-        ? credentials.add(body.text(), body.bytes())
-        : credentials.sasl(body.bytes(), (count) => environment.randomBytes(count));
-    const start = replies.begin(xid, 0);
-    if (opcode === Op.Sasl) replies.out.bytes(outcome instanceof Buffer ? outcome : null);
-    const isRequired = opcode === Op.Sasl && options.clients.requiredSchemes.includes('sasl');
-    replies.end(start, outcome !== false ? ErrorCode.Ok : isRequired ? ErrorCode.AuthRequired : ErrorCode.AuthFailed);
-    if (outcome === false) this.close(true);
+  /** Once such work has taken its share of a turn, the rest waits until everyone else has been heard. */
+  private slowly(xid: number, opcode: number, body: ByteReader): boolean {
+    const { clock } = this.replica.environment;
+    if (this.slowMs >= SLOW_MS_PER_TURN) return false;
+    const startMs = clock.nowMs();
+    if (kindOf(opcode) === Kind.SlowRead) this.serve(xid, opcode, body);
+    else if (!authenticate(xid, opcode, body, this.credentials, this.replies)) this.close(true);
+    this.slowMs += Math.max(0, clock.nowMs() - startMs);
+    if (this.slowMs < SLOW_MS_PER_TURN) return true;
+    clock.defer(() => {
+      this.slowMs = 0;
+      this.goOn();
+    });
     return true;
   }
 

@@ -1,24 +1,27 @@
 import { digestIdentity } from '#protocol';
 import type { Caller, Identity, Principal } from '#tree';
-import type { Link } from '../environment.js';
+import type { Environment, Link } from '../environment.js';
 import type { ClientOptions, Credential, Gatekeeper } from '../options.js';
 import { STRANGER } from '../relay-format.js';
 import { DigestMd5 } from './digest-md5.js';
 
 const IDENTITIES_MAX = 128;
 const CREDENTIAL_BYTES_MAX = 4096;
+const STRANGER_ATTEMPTS_MAX = 256;
 
 /** Who one connection has proved to be: identities for znode ACLs, and the account whose grants it has. */
 export class Credentials {
   caller: Caller;
   /** Admitted as an account, with an identity of a required scheme if any is. */
   isAdmitted = false;
+  private attempts = 0;
   private exchange: DigestMd5 | null = null;
 
   constructor(
     private readonly link: Link,
     private readonly options: ClientOptions,
     private readonly gatekeeper: Gatekeeper,
+    private readonly environment: Environment,
   ) {
     this.caller = { identities: [{ scheme: 'ip', id: link.address }], address: link.address, principal: STRANGER };
   }
@@ -26,6 +29,10 @@ export class Credentials {
   get lacksRequiredScheme(): boolean {
     const { requiredSchemes } = this.options;
     return requiredSchemes.length > 0 && !this.caller.identities.some(({ scheme }) => requiredSchemes.includes(scheme));
+  }
+
+  get requiresSasl(): boolean {
+    return this.options.requiredSchemes.includes('sasl');
   }
 
   /** Takes what the link itself proves: its address and its certificate. */
@@ -37,6 +44,7 @@ export class Credentials {
 
   /** The auth operation. A wrong digest password is merely another identity. */
   add(scheme: string | null, credential: Buffer | null): boolean {
+    if (this.hasTriedEnough()) return false;
     if (scheme === 'ip' || scheme === 'x509') return this.caller.identities.some((held) => held.scheme === scheme);
     if (scheme !== 'digest' || !credential || credential.length > CREDENTIAL_BYTES_MAX) return false;
     const id = digestIdentity(credential);
@@ -47,13 +55,17 @@ export class Credentials {
   }
 
   /** One step of SASL. Returns the token to answer with, or false if authentication has failed. */
-  sasl(token: Buffer | null, randomBytes: (count: number) => Buffer): Buffer | null | false {
+  sasl(token: Buffer | null): Buffer | null | false {
+    const { exchange, gatekeeper, environment } = this;
     const { saslUsers } = this.options;
+    if (this.hasTriedEnough()) return false;
     if (!saslUsers) return null;
-    if (!this.exchange) return (this.exchange = new DigestMd5(saslUsers, randomBytes)).challenge;
-    const verified = token && this.exchange.verify(token);
-    this.exchange = null;
+    this.exchange = exchange ? null : new DigestMd5(saslUsers, (count) => environment.randomBytes(count));
+    if (!exchange) return this.exchange!.challenge;
+    if (!token || !gatekeeper.mayTry(this.link.address)) return false;
+    const verified = exchange.verify(token);
     if (verified) this.admitVerified('sasl', verified.user);
+    else gatekeeper.failed(exchange.user, this.link.address);
     return verified ? verified.token : false;
   }
 
@@ -63,6 +75,10 @@ export class Credentials {
     const principal = held === STRANGER ? held : this.gatekeeper.find(held.key);
     if (principal && principal !== held) this.become(principal, this.caller.identities);
     return principal !== null;
+  }
+
+  private hasTriedEnough(): boolean {
+    return !this.isAdmitted && ++this.attempts > STRANGER_ATTEMPTS_MAX;
   }
 
   private admitVerified(scheme: 'sasl' | 'x509', name: string): void {
@@ -75,7 +91,8 @@ export class Credentials {
     const added = proved.filter(
       ({ scheme, id }) => !identities.some((held) => held.scheme === scheme && held.id === id),
     );
-    this.become(this.gatekeeper.admit(credential, address) ?? principal, [...identities, ...added]);
+    const admitted = this.gatekeeper.admit(credential, address) ?? principal;
+    if (admitted !== principal || added.length > 0) this.become(admitted, [...identities, ...added]);
   }
 
   private become(principal: Principal, identities: readonly Identity[]): void {

@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 
 const REALM = 'zk-sasl-md5';
 const RESPONSE_BYTES_MAX = 4096;
-const DIRECTIVE = /([a-z-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^,\s]*))/gi;
+const DIRECTIVE = /(?<![a-z-])([a-z-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^,\s]*))/gi;
 
 const md5 = (...parts: (string | Buffer)[]): Buffer =>
   parts.reduce((hash, part) => hash.update(part), createHash('md5')).digest();
@@ -12,6 +12,8 @@ const narrowed = (text: string): Buffer => Buffer.from(text, /^[\0-\xff]*$/.test
 
 /** The server's side of one SASL DIGEST-MD5 exchange (RFC 2831), for authentication only. */
 export class DigestMd5 {
+  /** Whom the client claimed to be. */
+  user = '';
   private readonly nonce: string;
 
   constructor(
@@ -33,7 +35,7 @@ export class DigestMd5 {
       fields.set(name.toLowerCase(), quoted?.replace(/\\(.)/g, '$1') ?? bare);
     }
     const field = (name: string, otherwise = ''): string => fields.get(name) ?? otherwise;
-    const user = field('username');
+    const user = (this.user = field('username'));
     const password = this.passwords.get(user);
     const isWellFormed = field('nonce') === this.nonce && field('nc') === '00000001' && field('qop', 'auth') === 'auth';
     if (password === undefined || !isWellFormed || field('authzid', user) !== user) return null;

@@ -1,4 +1,5 @@
 import { ByteWriter, type Zxid } from '#base';
+import { ErrorCode } from '#protocol';
 import type { Link } from '../environment.js';
 import { sendAll } from '../outbox.js';
 import type { Flushable, Turn } from '../turn.js';
@@ -21,7 +22,7 @@ export class Replies implements Flushable {
   constructor(
     private readonly link: Link,
     private readonly turn: Turn,
-    private readonly onSent: () => void,
+    private readonly listener: { sent(): void; denied(): void },
   ) {}
 
   get backlog(): number {
@@ -43,6 +44,7 @@ export class Replies implements Flushable {
   end(start: number, error: number): void {
     this.out.endFrame(start).view.setInt32(start + 16, error);
     this.traffic.answered++;
+    if (error === ErrorCode.NoAuth) this.listener.denied();
     this.added();
   }
 
@@ -63,7 +65,7 @@ export class Replies implements Flushable {
 
   drained(): void {
     this.unsent = this.link.backlog;
-    this.onSent();
+    this.listener.sent();
   }
 
   /** Gently, what is waiting is still sent. */

@@ -15,6 +15,7 @@ import { SessionOwners } from './session-owners.js';
 /** A batch is planned, and applied, without a break: these keep each pause to a few milliseconds. */
 const BATCH_ENTRIES_MAX = 4096;
 const BATCH_BYTES_MAX = 1 << 20;
+const BATCH_PLANNING_MS_MAX = 20;
 const PASSWORD_BYTES = 16;
 
 export interface SequencerContext {
@@ -102,8 +103,10 @@ export class Sequencer implements LeaderListener {
     this.timeMs = this.context.environment.clock.nowMs();
     this.members = undefined;
     batch.long(this.timeMs);
-    while (this.zxid < end && batch.length < BATCH_BYTES_MAX && !this.members && this.hasWork) this.planNext();
+    do this.planNext();
+    while (this.zxid < end && this.hasWork && this.batchHasRoom);
     if (this.zxid > first) this.propose();
+    else this.ready();
     if (batch.buffer.length > 4 * BATCH_BYTES_MAX) batch.renew();
     batch.length = 0;
   }
@@ -113,6 +116,11 @@ export class Sequencer implements LeaderListener {
     const last = this.batch.length;
     this.proposalBytes = { last, min: min < 0 ? last : Math.min(min, last), max: Math.max(max, last) };
     this.leadership.propose(this.zxid - 1, this.batch.written(), this.members);
+  }
+
+  private get batchHasRoom(): boolean {
+    const plannedMs = this.context.environment.clock.nowMs() - this.timeMs;
+    return this.batch.length < BATCH_BYTES_MAX && plannedMs < BATCH_PLANNING_MS_MAX && !this.members;
   }
 
   private get hasWork(): boolean {
