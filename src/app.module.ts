@@ -16,6 +16,7 @@ import { SecretsModule } from './secrets/secrets.module.js';
 import type { Settings } from './settings/settings.js';
 import { SettingsModule } from './settings/settings.module.js';
 import { SpringModule } from './spring/spring.module.js';
+import { TransferModule } from './transfer/transfer.module.js';
 import { WatchModule } from './watch/watch.module.js';
 import { WorkersModule } from './workers/workers.module.js';
 
@@ -43,6 +44,7 @@ export class AppModule {
         RegistryModule,
         PrometheusModule,
         ...(settings.dns ? [DnsModule] : []),
+        TransferModule,
         WatchModule,
         ClusterModule,
       ],

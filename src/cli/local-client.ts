@@ -17,7 +17,7 @@ export class ApiError extends Error {
 }
 
 export interface CallOptions {
-  /** Sent as JSON. */
+  /** Bytes are sent as they are, and anything else as JSON. */
   readonly body?: unknown;
   readonly signal?: AbortSignal;
 }
@@ -46,7 +46,7 @@ export class LocalClient {
     const response = await fetch(credential.url + path, {
       method,
       signal,
-      body: JSON.stringify(body),
+      body: Buffer.isBuffer(body) ? body : JSON.stringify(body),
       headers: { authorization: `Bearer ${credential.token}` },
       dispatcher: this.agentFor(credential),
     }).catch((error: Error) => {

@@ -7,6 +7,8 @@ import type { Problem } from '../core/problem.js';
 export const TASKS = {
   checkValue: async () => (await import('../config/formats/check-task.js')).checkValue,
   patchBetween: async () => (await import('../config/releases/diff-task.js')).patchBetween,
+  readImport: async () => (await import('../transfer/tasks.js')).readImport,
+  writeExport: async () => (await import('../transfer/tasks.js')).writeExport,
   viewValue: async () => (await import('../config/formats/view-task.js')).viewValue,
   checkSchema: async () => (await import('../config/formats/schema-task.js')).checkSchema,
   resolveSettings: async () => (await import('../config/layers/settings-task.js')).resolveSettings,

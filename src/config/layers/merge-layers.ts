@@ -28,7 +28,7 @@ export interface Layered {
 }
 
 /** Moves the document's profile expressions to `found`, and leaves out the maps that held only those. */
-function withoutConditions(map: ValueMap, found: string[], parent?: string): ValueMap {
+export function withoutConditions(map: ValueMap, found: string[], parent?: string): ValueMap {
   const kept: ValueMap = new Map();
   for (const [step, value] of map) {
     const name = joinName(parent, step);
