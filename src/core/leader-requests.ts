@@ -59,7 +59,8 @@ export class LeaderRequests {
       };
       const wait = this.begin(() => (wait.retry ? reject(noQuorum()) : checkQuorum()));
       this.withLeader(wait, (uplink) => {
-        if (uplink.isOverflowing) return fail(new Problem('throttled', 'Too many writes are waiting. Try again shortly.'));
+        if (uplink.isOverflowing)
+          return fail(new Problem('throttled', 'Too many writes are waiting. Try again shortly.'));
         wait.dueMs = Math.min(wait.dueMs, performance.now() + 200);
         uplink.command(command, {
           answered: (_error, _reply, result) => {

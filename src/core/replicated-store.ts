@@ -22,7 +22,15 @@ import type { CommandOptions, LeaderHook, Origin, StoreStatus, ZooKeeperClient }
 
 const TICKS_PER_HEADROOM_CHECK = 10;
 const PURGE_CHECK_MS = 100;
-const CLOSED_GATE: Gatekeeper = { ready: false, admit: () => null, find: () => null, refused: () => {}, mayTry: () => false, failed: () => {}, denied: () => {} };
+const CLOSED_GATE: Gatekeeper = {
+  ready: false,
+  admit: () => null,
+  find: () => null,
+  refused: () => {},
+  mayTry: () => false,
+  failed: () => {},
+  denied: () => {},
+};
 const ROLES = {
   looking: 'looking',
   'read-only': 'looking',

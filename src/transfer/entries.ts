@@ -36,7 +36,7 @@ export function packEntry(out: ByteWriter, { key, value, format, description, se
 }
 
 export function* unpackEntries(packed: Buffer): Generator<Entry> {
-  for (const input = new ByteReader(packed); input.remaining > 0; ) {
+  for (const input = new ByteReader(packed); input.remaining > 0;) {
     yield {
       key: input.text()!,
       value: input.bytes()!,

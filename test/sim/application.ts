@@ -20,7 +20,15 @@ export function createReplica(
   applied: (tree: Tree) => void,
 ): Replica {
   const application: Application = {
-    gatekeeper: { ready: true, admit: () => ANYONE, find: () => ANYONE, refused() {}, mayTry: () => true, failed() {}, denied() {} },
+    gatekeeper: {
+      ready: true,
+      admit: () => ANYONE,
+      find: () => ANYONE,
+      refused() {},
+      mayTry: () => true,
+      failed() {},
+      denied() {},
+    },
     hook: { covers: () => false, amend() {} },
     observer: { covers: () => false, changed() {}, noted() {} },
     refusal: null,

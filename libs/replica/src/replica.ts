@@ -1,4 +1,14 @@
-import { ByteReader, ByteWriter, epochOf, firstZxidOf, invariant, InvariantViolation, showZxid, type Batch, type Zxid } from '#base';
+import {
+  ByteReader,
+  ByteWriter,
+  epochOf,
+  firstZxidOf,
+  invariant,
+  InvariantViolation,
+  showZxid,
+  type Batch,
+  type Zxid,
+} from '#base';
 import type { Storage, StorageEvents } from '#storage';
 import { Tree, type TreeObserver } from '#tree';
 import { Zab, type History, type LeaderListener, type Leadership, type Member, type Membership } from '#zab';
@@ -166,7 +176,9 @@ export class Replica implements StateMachine {
       this.applyEntries(batch);
     } catch (cause) {
       // Whatever the error, it must not pass for a peer's bad frame, which would only close a link.
-      throw new InvariantViolation(`batch ${showZxid(batch.last)} was applied only in part: ${String(cause)}`, { cause });
+      throw new InvariantViolation(`batch ${showZxid(batch.last)} was applied only in part: ${String(cause)}`, {
+        cause,
+      });
     }
   }
 

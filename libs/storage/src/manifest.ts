@@ -48,7 +48,14 @@ export function serialOf(name: string): number | null {
  * List a file only once it is durable: whoever saves next saves every change made so far.
  */
 export class Manifest {
-  contents: Contents = { acceptedEpoch: 0, currentEpoch: 0, lineage: 0, unreadableUpTo: 0, segments: [], snapshots: [] };
+  contents: Contents = {
+    acceptedEpoch: 0,
+    currentEpoch: 0,
+    lineage: 0,
+    unreadableUpTo: 0,
+    segments: [],
+    snapshots: [],
+  };
   lastSerial = 0;
   readonly path: string;
   /** The last save that was asked for. */

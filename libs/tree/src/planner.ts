@@ -121,7 +121,9 @@ export class Planner {
   /** Sets the data of `/zookeeper/config`; the reply is that of reconfig. */
   setEnsembleConfig(text: string, caller: Caller | null): void {
     const data = Buffer.from(text).toString('latin1');
-    this.plan(caller, () => this.edits.setData(Op.Reconfig, this.projection.node(CONFIG_PATH)!, data, CONFIG_NODE_VERSION));
+    this.plan(caller, () =>
+      this.edits.setData(Op.Reconfig, this.projection.node(CONFIG_PATH)!, data, CONFIG_NODE_VERSION),
+    );
   }
 
   /** Deletes a container or TTL node that `dueNodes` named, unless it has stopped being due. */
@@ -184,7 +186,11 @@ export class Planner {
     try {
       fill(this.transaction);
       if (this.edits.bytes > AMENDED_TRANSACTION_BYTES_MAX) {
-        throw new ZnodeError(ErrorCode.BadArguments, '/', `it takes over ${AMENDED_TRANSACTION_BYTES_MAX} bytes to log`);
+        throw new ZnodeError(
+          ErrorCode.BadArguments,
+          '/',
+          `it takes over ${AMENDED_TRANSACTION_BYTES_MAX} bytes to log`,
+        );
       }
     } catch (error) {
       this.edits.abandon();

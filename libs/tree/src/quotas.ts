@@ -110,7 +110,8 @@ export class Quotas {
   }
 
   private measure(usagePath: string, zxid: Zxid): void {
-    if (++this.measured > NEW_QUOTAS_PER_TRANSACTION_MAX) throw new MalformedInput('too many new quotas in one request');
+    if (++this.measured > NEW_QUOTAS_PER_TRANSACTION_MAX)
+      throw new MalformedInput('too many new quotas in one request');
     const top = usagePath.slice(QUOTA_ROOT.length, -USAGE.length);
     const { count, bytes } = inUsersTree(top) ? this.projection.usage(top) : { count: 0, bytes: 0 };
     this.record(this.projection.node(usagePath)!, formatUsage(count, bytes), zxid);

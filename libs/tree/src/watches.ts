@@ -4,7 +4,12 @@ import { aclAllows, isPublished, isReachable } from './access.js';
 import type { Acl } from './acl.js';
 import type { Caller } from './caller.js';
 import { ObjectColumn } from './columns.js';
-import { MEMBER_WATCHED_PATH_CHARS_MAX, MEMBER_WATCHES_MAX, WATCHED_PATH_CHARS_MAX, WATCHED_PATHS_MAX } from './limits.js';
+import {
+  MEMBER_WATCHED_PATH_CHARS_MAX,
+  MEMBER_WATCHES_MAX,
+  WATCHED_PATH_CHARS_MAX,
+  WATCHED_PATHS_MAX,
+} from './limits.js';
 import type { TreeOptions } from './options.js';
 import { NO_SLOT, PathIndex, type Slot } from './path-index.js';
 import type { SessionId } from './transaction.js';
@@ -79,7 +84,10 @@ export class Watches {
       this.watchers.set(client, (watcher = { client, watches: new Set(), pathChars: 0, lastEvent: 0 }));
     }
     const full =
-      watcher.watches.size >= WATCHED_PATHS_MAX || watcher.pathChars + path.length > WATCHED_PATH_CHARS_MAX || this.count >= MEMBER_WATCHES_MAX || this.pathChars + path.length > MEMBER_WATCHED_PATH_CHARS_MAX;
+      watcher.watches.size >= WATCHED_PATHS_MAX ||
+      watcher.pathChars + path.length > WATCHED_PATH_CHARS_MAX ||
+      this.count >= MEMBER_WATCHES_MAX ||
+      this.pathChars + path.length > MEMBER_WATCHED_PATH_CHARS_MAX;
     const slot = full ? this.paths.find(path) : this.paths.findOrAdd(path);
     const watch = this.watchOf(watcher, slot) ?? (full ? undefined : this.open(watcher, slot, path));
     if (watch !== undefined) this.setKinds(watch, watch.kinds | kind);

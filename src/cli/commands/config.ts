@@ -51,12 +51,22 @@ function defineImport(command: Command): void {
     .option('--dry-run', 'show what would happen');
   const connect = localClientOf(command);
   command.action(async (path: string) => {
-    const { namespace, from, into, strip, only, onConflict, secret, reason, dryRun } = command.opts<Record<string, string>>();
+    const { namespace, from, into, strip, only, onConflict, secret, reason, dryRun } =
+      command.opts<Record<string, string>>();
     const isFolder = (await stat(path)).isDirectory();
     const kind = from ?? (isFolder ? 'zip' : kindOf(path));
     if (!kind) throw new Error(`The name ${path} does not say what kind of file it is. Give --from.`);
     const body = isFolder ? await (await import('../../transfer/folders.js')).zipFolder(path) : await readFile(path);
-    const url = urlOf('config-import', namespace!, { from: kind, into, strip, only, onConflict, secret, reason, dryRun });
+    const url = urlOf('config-import', namespace!, {
+      from: kind,
+      into,
+      strip,
+      only,
+      onConflict,
+      secret,
+      reason,
+      dryRun,
+    });
     console.log(showReport(await (await connect()).json<ImportReport>('POST', url, { body })));
   });
 }
@@ -72,7 +82,9 @@ function defineExport(command: Command): void {
   command.action(async (path: string) => {
     const { namespace, folder, secrets } = command.opts<Record<string, string>>();
     const as = kindOf(path);
-    const response = await (await connect()).request('GET', urlOf('config-export', namespace!, { as, folder, secrets }));
+    const response = await (
+      await connect()
+    ).request('GET', urlOf('config-export', namespace!, { as, folder, secrets }));
     const bytes = Buffer.from(await response.arrayBuffer());
     if (as) await writeFile(path, bytes, { flag: 'wx', mode: secrets ? 0o600 : 0o666 });
     else await (await import('../../transfer/folders.js')).unzipFolder(bytes, path);

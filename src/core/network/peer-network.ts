@@ -47,7 +47,12 @@ export class PeerNetwork implements Network {
     };
     const bind = async (): Promise<void> => {
       try {
-        server = await listen(at, DESCRIPTOR_SHARE, this.log, peerTls ? (socket) => void this.vet(socket as TLSSocket, adopt) : adopt);
+        server = await listen(
+          at,
+          DESCRIPTOR_SHARE,
+          this.log,
+          peerTls ? (socket) => void this.vet(socket as TLSSocket, adopt) : adopt,
+        );
         if (isStopped) server.close();
       } catch (error) {
         const { code = '', message } = error as NodeJS.ErrnoException;

@@ -18,10 +18,14 @@ function parseStatements(source: string): Value[] {
   for (let at = 0; at < text.length; at = STATEMENT.lastIndex) {
     STATEMENT.lastIndex = at;
     const [statement, name, written = '', comment] = STATEMENT.exec(text) ?? [];
-    if (statement === undefined) throw new FormatError('expected NAME=value, with any quote closed', positionAt(text, at));
+    if (statement === undefined)
+      throw new FormatError('expected NAME=value, with any quote closed', positionAt(text, at));
     if (name === undefined) continue;
     if (comment !== undefined && /^[^'"`]*[^\s'"`]$|^$/.test(written) && statement.includes(`=${written}#`)) {
-      throw new LimitError('a # right after a value is a comment to some tools only; quote the value', positionAt(text, at));
+      throw new LimitError(
+        'a # right after a value is a comment to some tools only; quote the value',
+        positionAt(text, at),
+      );
     }
     settings.set(name, valueOf(written) ?? '');
   }

@@ -54,7 +54,10 @@ export function readZip(bytes: Buffer, strip: number): Contents {
     else if (name === '') skipped.push({ name: path, reason: 'It lies above the folders that `strip` leaves' });
     else wanted.set(name, entry);
   }
-  requireWithinLimits(wanted.size, [...wanted.values()].reduce((sum, { header }) => sum + header.size, 0));
+  requireWithinLimits(
+    wanted.size,
+    [...wanted.values()].reduce((sum, { header }) => sum + header.size, 0),
+  );
   const files = new Map(Array.from(wanted, ([name, entry]) => [name, inflate(entry, name)]));
   const misplaced = [...files.keys()].find((name) => name.includes('/') && isMetadata(name.split('/').at(-1)!));
   if (misplaced) {
@@ -74,7 +77,11 @@ export function readZip(bytes: Buffer, strip: number): Contents {
 /** A name that would be read back as something else, or would leave its folder on Windows, is escaped. */
 function fileNameOf(key: string): string {
   const isPlain = (segment: string): boolean =>
-    !/[%\\:]/.test(segment) && !LITTER.test(`${segment}/`) && !LITTER.test(segment) && !isMetadata(segment) && segment === segment.normalize();
+    !/[%\\:]/.test(segment) &&
+    !LITTER.test(`${segment}/`) &&
+    !LITTER.test(segment) &&
+    !isMetadata(segment) &&
+    segment === segment.normalize();
   const escaped = (segment: string): string => `%${encodeURIComponent(segment)}`;
   return key
     .split('/')

@@ -78,7 +78,10 @@ describe('files of settings', () => {
     ['json', '[{"key": "a", "flags": 0, "value": ""}]', /from=consul/],
     ['properties', '# only a comment\n', /no key/],
   ])('a bad %s file is refused with the cause', async (from, file, cause) => {
-    expect(await send(`from=${from}`, file)).toMatchObject({ status: 422, json: { detail: expect.stringMatching(cause) } });
+    expect(await send(`from=${from}`, file)).toMatchObject({
+      status: 422,
+      json: { detail: expect.stringMatching(cause) },
+    });
     expect(await listed()).toEqual([]);
   });
 
@@ -97,7 +100,12 @@ describe('files of settings', () => {
 
 describe('zips', () => {
   test('litter is skipped and listed, and backslashes are folders', async () => {
-    const files = { 'orders\\a.yaml': 'a: 1\r\n', 'cafe\u0301/b': 'b', '__MACOSX/orders/._a.yaml': 'x', '.DS_Store': 'x' };
+    const files = {
+      'orders\\a.yaml': 'a: 1\r\n',
+      'cafe\u0301/b': 'b',
+      '__MACOSX/orders/._a.yaml': 'x',
+      '.DS_Store': 'x',
+    };
     const { json } = await send('from=zip', zipOf(files));
     expect(json.skipped.map(({ name }) => name).sort()).toEqual(['.DS_Store', '__MACOSX/orders/._a.yaml']);
     expect(await stored()).toEqual({ 'orders/a.yaml': 'a: 1\r\n', 'caf\u00e9/b': 'b' });
@@ -106,7 +114,12 @@ describe('zips', () => {
   test.each([
     ['no metadata', {}, 'text', ''],
     ['.meta.yml', { '.meta.yml': 'DEFAULT_GROUP.db.app=shop\r\n' }, 'text', ''],
-    ['.metadata.yml', { '.metadata.yml': 'metadata:\n- {group: DEFAULT_GROUP, dataId: db, type: yaml, desc: 库}\n' }, 'yaml', '库'],
+    [
+      '.metadata.yml',
+      { '.metadata.yml': 'metadata:\n- {group: DEFAULT_GROUP, dataId: db, type: yaml, desc: 库}\n' },
+      'yaml',
+      '库',
+    ],
   ])('a Nacos export with %s imports', async (_what, metadata, format, description) => {
     await send('from=nacos', zipOf({ 'DEFAULT_GROUP/db': 'a: 1', 'DEFAULT_GROUP/cipher-key': 'k', ...metadata }));
     expect(await listed()).toMatchObject([
@@ -120,7 +133,10 @@ describe('zips', () => {
     for (const name of names) await put(name, name);
     await put('blob', Buffer.from([0xff, 0, 0xfe]), 'format=binary&description=Raw');
     await put('doc', '\ufeffa: 1\r\n', 'format=yaml');
-    const facts = async () => [await stored('hex'), (await listed()).map(({ format, description }) => [format, description])];
+    const facts = async () => [
+      await stored('hex'),
+      (await listed()).map(({ format, description }) => [format, description]),
+    ];
     const before = await facts();
     const { bytes } = await fetchExport();
     expect((await send('from=zip', bytes)).json.status).toBe('unchanged');
@@ -138,7 +154,11 @@ describe('zips', () => {
 
   test.each([
     ['a value past the limit', () => zipOf({ good: '1', big: Buffer.alloc((1 << 20) + 1) }), /limit of 1048576 bytes/],
-    ['too much in all', () => zipOf(Object.fromEntries([...Array(65).keys()].map((n) => [`k${n}`, Buffer.alloc(1 << 20)]))), /limit of 67108864/],
+    [
+      'too much in all',
+      () => zipOf(Object.fromEntries([...Array(65).keys()].map((n) => [`k${n}`, Buffer.alloc(1 << 20)]))),
+      /limit of 67108864/,
+    ],
     ['an entry larger than it says', () => understated(100), /"bomb" is damaged/],
     ['an entry that says it is empty', () => understated(0), /"bomb" is damaged/],
     ['a name that climbs', () => zipOf({ good: '1', '../up': '1' }), /cannot name a key/],
@@ -152,7 +172,8 @@ describe('zips', () => {
 });
 
 test('a Consul export imports, whatever its flags', async () => {
-  const file = '[{"key":"a/","flags":0,"value":""},{"key":"a/b","flags":18446744073709551615,"value":"5bqT"},{"key":"c","flags":0,"value":""}]';
+  const file =
+    '[{"key":"a/","flags":0,"value":""},{"key":"a/b","flags":18446744073709551615,"value":"5bqT"},{"key":"c","flags":0,"value":""}]';
   expect((await send('from=consul', file)).json.skipped).toEqual([{ name: 'a/', reason: 'It is a folder' }]);
   expect(await stored()).toEqual({ 'a/b': '库', c: '' });
 });

@@ -66,7 +66,12 @@ export class Connection implements LinkHandler, Client, Waiter {
     this.replica = replica;
     this.sinceMs = this.acceptedMs = port.nowMs;
     this.establishedAtMs = replica.environment.clock.nowMs();
-    this.credentials = new Credentials(link, replica.options.clients, replica.application.gatekeeper, replica.environment);
+    this.credentials = new Credentials(
+      link,
+      replica.options.clients,
+      replica.application.gatekeeper,
+      replica.environment,
+    );
     this.replies = new Replies(link, replica.turn, { sent: () => this.goOn(), denied: () => port.noteDenial(this) });
   }
 
