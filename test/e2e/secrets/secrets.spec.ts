@@ -114,6 +114,7 @@ test('secrecy survives an edit, a rollback, a restore, a re-creation and an impo
     ['DELETE', `${CONFIG}/${key}`],
     ['PUT', `${CONFIG}/${key}`, plant()],
     ['POST', '/v1/config-changes/default', { edits: [{ key, text: plant() }] }],
+    ['POST', '/v1/config-import/default?from=properties&into=orders&onConflict=overwrite', `lasting=${plant()}`],
   ];
   for (const [method, path, body] of steps) {
     await ok(member, method, path, body, { token: editor });
@@ -277,7 +278,27 @@ test('a stream and the resolved settings give a secret only to those who may rea
   ]);
 
   expect((await call(keeper, 'GET', '/v1/config-resolved/default/orders')).json.settings.token).toBe(second);
-  expect((await call(editor, 'GET', '/v1/config-resolved/default/orders')).status).toBe(403);
+  expect((await call(keeper, 'GET', '/spring/default/orders/default')).text).toContain(second);
+  for (const path of ['/v1/config-resolved/default/orders', '/spring/default/orders/default']) {
+    expect((await call(editor, 'GET', path)).status).toBe(403);
+  }
+});
+
+test('an export holds a secret only if a permitted caller asks, and an import confirms no guess', async () => {
+  const value = plant();
+  await publish(member, 'orders/moved/password?secret', value);
+  const path = '/v1/config-export/default?as=properties&folder=orders/moved';
+  const plain = await call(keeper, 'GET', path);
+  expect([plain.headers.get('zabra-secrets-left-out'), plain.text.includes('password')]).toEqual(['1', false]);
+  expect((await call(editor, 'GET', `${path}&secrets`)).status).toBe(403);
+  const { text } = await call(keeper, 'GET', `${path}&secrets`);
+  expect(text).toContain(value);
+  const rehearse = async (token: string) =>
+    (await call(token, 'POST', '/v1/config-import/default?from=properties&into=orders/moved&dryRun', text)).json;
+  expect([(await rehearse(editor)).unchanged, (await rehearse(keeper)).unchanged]).toEqual([
+    [],
+    ['orders/moved/password'],
+  ]);
 });
 
 test('no planted secret is in a data file, a log line, a list, a diff, an export or a webhook', async () => {
@@ -294,6 +315,7 @@ test('no planted secret is in a data file, a log line, a list, a diff, an export
       '/v1/config-search/default?text=pw-',
       '/v1/config-compare/prod?from=default&all',
       '/v1/config-releases/default',
+      '/v1/config-export/default?as=json&folder=orders',
       '/v1/audit/export?format=jsonl',
       '/v1/audit/export?format=csv',
     ].map((path) => member.http('GET', path)),

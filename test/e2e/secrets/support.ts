@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Member } from '../../support/ensemble.js';
 
@@ -18,12 +18,19 @@ function formsOf(secret: string): Buffer[] {
 export const holds = (content: string | Buffer, secret: string) =>
   formsOf(secret).some((form) => Buffer.from(content).includes(form));
 
+/** Nothing for a folder, or for a file that the member has removed since it was listed. */
+function contentOf(path: string): Buffer | string {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if (['EISDIR', 'ENOENT'].includes(error.code)) return '';
+    throw error;
+  }
+}
+
 /** The member's files, and its log output, that hold the secret in any form. */
 export function placesOf(member: Member, secret: string): string[] {
   const paths = readdirSync(member.dataDir, { recursive: true, encoding: 'utf8' });
-  const holding = paths.filter((name) => {
-    const path = join(member.dataDir, name);
-    return statSync(path, { throwIfNoEntry: false })?.isFile() && holds(readFileSync(path), secret);
-  });
+  const holding = paths.filter((name) => holds(contentOf(join(member.dataDir, name)), secret));
   return holds(member.output, secret) ? [...holding, 'output'] : holding;
 }
