@@ -1,23 +1,29 @@
 // What the largest config changes cost a single server, and how long they keep it from other work. Linux only.
 // After `npm run build`: node bench/releases.js [port]
-import { cpuMicros, singleServer } from './single-server.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { singleServer } from './single-server.js';
 
 const ROUNDS = 7;
-const { children, start, api } = singleServer(process.argv[2] ?? '18191');
+/** Long enough for the history's batch to follow a change. */
+const SETTLE_MS = 200;
+
+const NODE_OPTIONS = `--import ${import.meta.resolve('./pause-probe.js')}`;
+const { children, start, api } = singleServer(process.argv[2] ?? '18191', { NODE_OPTIONS });
 await start('serve', 'Zabra is ready');
 
-/** The pause is the most CPU time that the main thread spent between two answers to a health check. */
+let pauseMs = 0;
+children.serve.stderr.on('data', (text) => {
+  for (const [, ms] of `${text}`.matchAll(/^pause (\S+)$/gm)) pauseMs = Math.max(pauseMs, Number(ms));
+});
+
 async function time(request) {
-  const [startMs, startMicros] = [performance.now(), cpuMicros(children.serve)];
-  let [wallMs, pauseMicros] = [null, 0];
-  const done = request().finally(() => (wallMs = performance.now() - startMs));
-  for (let last = startMicros; wallMs === null;) {
-    await api('GET', '/healthz');
-    const now = cpuMicros(children.serve);
-    [pauseMicros, last] = [Math.max(pauseMicros, now - last), now];
-  }
-  await done;
-  return { wallMs, pauseMs: pauseMicros / 1000 };
+  await sleep(SETTLE_MS);
+  pauseMs = 0;
+  const startMs = performance.now();
+  await request();
+  const wallMs = performance.now() - startMs;
+  await sleep(SETTLE_MS);
+  return { wallMs, pauseMs };
 }
 
 /** `prepare` is not timed, and returns the request that is. */
@@ -36,12 +42,12 @@ const changing = (edits, query) => () => change(edits, query);
 
 await measure('Create 1,000 keys of 100 B', (round) => changing(editsOf(`new-${round}`, 1000, 100)));
 await measure('Change 1,000 keys of 100 B', () => changing(editsOf('new-0', 1000, 100)));
-await measure('Change 1,000 keys of 4 KiB', () => changing(editsOf('new-1', 1000, 4096)));
-await measure('Change 4 keys of 1 MiB', () => changing(editsOf('large', 4, 2 ** 20)));
+await measure('Change 1,000 keys of 2 KiB', () => changing(editsOf('new-1', 1000, 2048)));
+await measure('Change 2 keys of 1 MiB', () => changing(editsOf('large', 2, 2 ** 20)));
 await measure('Change 10 keys of 100 B', () => changing(editsOf('new-0', 10, 100)));
-await measure('Draft 1,000 keys of 4 KiB', () => changing(editsOf('new-1', 1000, 4096), '?draft'));
-await measure('Release 1,000 scheduled keys of 4 KiB', async () => {
-  const { release } = await change(editsOf('new-1', 1000, 4096), `?at=${new Date(Date.now() + 1e6).toISOString()}`);
+await measure('Draft 1,000 keys of 2 KiB', () => changing(editsOf('new-1', 1000, 2048), '?draft'));
+await measure('Release 1,000 scheduled keys of 2 KiB', async () => {
+  const { release } = await change(editsOf('new-1', 1000, 2048), `?at=${new Date(Date.now() + 1e6).toISOString()}`);
   return () => api('PATCH', `/v1/config-releases/default/${release}`, { edition: 1, at: null });
 });
 await measure('Roll back 1,000 keys', async () => {
@@ -52,7 +58,10 @@ await measure('Four such changes at once', () => {
   const requests = [2, 3, 4, 5].map((folder) => changing(editsOf(`new-${folder}`, 1000, 100)));
   return () => Promise.all(requests.map((request) => request()));
 });
-await measure('Search 7,000 keys, 9 MB', () => () => api('GET', '/v1/config-search/default?text=nowhere'));
+await measure('Search 7,000 keys, 5 MB', () => () => api('GET', '/v1/config-search/default?text=nowhere'));
+await measure('Create 1,000 keys of 2 KiB in 1,000 folders, with long names', (round) =>
+  changing(editsOf('', 1000, 2048).map(({ text }, i) => ({ key: `${round}-${i}/${'n'.repeat(240)}`, text }))),
+);
 await measure('Diff of 1 MiB', async (round) => {
   const lines = Array.from({ length: 50_000 }, (_, i) => `setting.${i}=${i % 500 ? 'same' : round}\n`);
   await change([{ key: 'lines', text: lines.join('') }]);

@@ -5,22 +5,12 @@ import type { Transaction, TreeView } from '#tree';
 import type { Caller } from '../auth/index.js';
 import { Problem } from '../core/problem.js';
 import { ZnodeStore, type Command, type Committed, type Origin } from '../core/znode-store.js';
+import { requireSound } from './change-limits.js';
 import { ConfigIndex } from './config-index.js';
-import { VALUE_BYTES_MAX, type Outcome } from './config.schemas.js';
-import {
-  CHANGE_BYTES_MAX,
-  EDITS_MAX,
-  type ChangeOptions,
-  type Edit,
-  type Operation,
-  type PreparedEdit,
-  type Preparer,
-  type Proposal,
-  type ReleaseOptions,
-} from './edits.js';
+import type { Outcome } from './config.schemas.js';
+import type { ChangeOptions, Edit, Operation, PreparedEdit, Preparer, Proposal, ReleaseOptions } from './edits.js';
 import { formatByExtension } from './formats.js';
 import { requireOnKeys } from './key-access.js';
-import { requireKeyName } from './key-names.js';
 import { isLarge, LargeChanges } from './large-changes.js';
 import { isProtected } from './namespace-records.js';
 import { Planner } from './planner.js';
@@ -41,34 +31,6 @@ export type Operate<Input> = (
   caller: Caller,
   options?: ReleaseOptions,
 ) => Promise<Outcome>;
-
-export function requireChangeBytes(bytes: number): void {
-  if (bytes <= CHANGE_BYTES_MAX) return;
-  throw new Problem('too-large', `The values of one change may total at most ${CHANGE_BYTES_MAX} bytes`);
-}
-
-/** Returns their keys. */
-function requireSound(edits: readonly Edit[]): string[] {
-  if (edits.length === 0) throw new Problem('invalid', 'There is nothing to change');
-  if (edits.length > EDITS_MAX) {
-    throw new Problem('too-large', `One change holds at most ${EDITS_MAX} keys, and this one has ${edits.length}`);
-  }
-  const keys = new Set<string>();
-  let bytes = 0;
-  for (const { key, value, source } of edits) {
-    requireKeyName(key);
-    if (keys.has(key)) throw new Problem('invalid', `"${key}" is changed twice`, { key });
-    keys.add(key);
-    const size = value?.length ?? 0;
-    // A copy was within the limit before it was sealed.
-    if (size > VALUE_BYTES_MAX && !source) {
-      throw new Problem('too-large', `The value of "${key}" is larger than ${VALUE_BYTES_MAX} bytes`, { key });
-    }
-    bytes += size;
-  }
-  requireChangeBytes(bytes);
-  return [...keys];
-}
 
 /** What a repeat of a request must match. A sealed value differs each time, and enters by its keyed fingerprint. */
 export const digestibleEdits = (edits: readonly PreparedEdit[]): unknown[] =>
@@ -142,7 +104,7 @@ export class ConfigWriter {
     caller: Caller,
     send: (prepared: PreparedEdit[]) => Promise<Result>,
   ): Promise<Result> {
-    requireOnKeys(caller, 'config:write', namespace, requireSound(edits));
+    requireOnKeys(caller, 'config:write', namespace, requireSound(edits, caller));
     for (let attempt = 1; ; attempt++) {
       const { revision } = this.store;
       let prepared: PreparedEdit[] | undefined;

@@ -10,7 +10,7 @@ import type { CanaryRule } from './releases/canaries.schemas.js';
 
 /** One change is one transaction, which the leader plans and every member applies without a pause. */
 export const EDITS_MAX = 1000;
-export const CHANGE_BYTES_MAX = 4 * 1024 * 1024;
+export const CHANGE_BYTES_MAX = 2 * 1024 * 1024;
 
 /** The stored version that a rollback, a restore or a promotion copies. */
 export interface Source extends KeyRef {

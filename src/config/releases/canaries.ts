@@ -77,8 +77,10 @@ export class Canaries {
       apply: (transaction, namespace, input, origin) => this.take(transaction, namespace, 'complete', input, origin),
     });
     // It waits for nobody: it only puts back the value that all other clients have.
-    this.abandonment = store.command('canary.abort', (transaction, { namespace, id }, origin) =>
-      this.take(transaction, namespace, 'abort', { id }, origin),
+    this.abandonment = store.command(
+      'canary.abort',
+      (transaction, { namespace, id }, origin) => this.take(transaction, namespace, 'abort', { id }, origin),
+      { essential: true },
     );
   }
 

@@ -5,8 +5,8 @@ import { CHANGE_BYTES_MAX, EDITS_MAX } from '../edits.js';
 import { Description, NamespacePath } from '../namespaces.schemas.js';
 import { CanaryRule } from './canaries.schemas.js';
 
-/** Room for the largest change in base64. */
-export const CHANGE_BODY_BYTES_MAX = CHANGE_BYTES_MAX * 1.5;
+/** Room for the largest change, in base64 and with its names. */
+export const CHANGE_BODY_BYTES_MAX = CHANGE_BYTES_MAX * 2;
 
 const Namespace = NamespacePath.shape.namespace;
 const IfVersion = z

@@ -49,7 +49,12 @@ describe('a change set', () => {
       [[{ key: 'b' }], /^400 .*exactly one of/],
       [[{ key: 'b', base64: '!' }], /^400 edits.1.base64/],
       [editsOf({ b: `${large}x` }), /^413 .*"b" is larger than 1048576/],
-      [editsOf({ b: large, c: large, d: large, e: large }), /^413 .*at most 4194304 bytes/],
+      [editsOf({ b: large, c: large }), /^413 .*at most 2097152 bytes/],
+      [Array.from({ length: 501 }, (_, i) => ({ key: `${i}/x/y`, text: '' })), /^413 .*at most 1000 folders/],
+      [
+        editsOf(manyValues(500, '')).map((edit) => ({ ...edit, description: 'x'.repeat(1000) })),
+        /^413 .*at most 250000 characters/,
+      ],
       [editsOf(manyValues(1000, '')), /^400 .*at most 1000 keys/],
     ] as const) {
       expect(await space.refusal('POST', 'changes', { edits: [{ key: 'a', text: '2' }, ...edits] })).toMatch(refusal);
