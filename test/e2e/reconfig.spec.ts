@@ -42,6 +42,12 @@ test('one member grows to three and a dead one is replaced, with writes running 
     });
     const two = await join([one]);
     const three = await join([one, two]);
+    const operator = await clientOf(two);
+    await operator.auth('digest', SUPER);
+    // A wildcard is no other host, so it needs no clusterSecret.
+    const port = await ensemble.ports.take(3);
+    await operator.reconfig({ joining: `server.9=0.0.0.0:${port}:${port + 1}:observer;${port + 2}` });
+    await operator.reconfig({ leaving: '9' });
     await one.kill();
     await writer.progress();
     const four = await join([one, two, three], one);

@@ -1,6 +1,6 @@
 import type { ByteReader, Zxid } from '#base';
 import { ANY_VERSION, CONFIG_PATH, ErrorCode, ZnodeError } from '#protocol';
-import { formatMember, Membership, parseMember, voterIds, type Member } from '#zab';
+import { formatMember, isWildcard, Membership, parseMember, voterIds, type Member } from '#zab';
 import type { ReplicaOptions } from '../options.js';
 
 const MEMBERS_MAX = 255;
@@ -51,12 +51,14 @@ function checkUsable(members: readonly Member[], current: Membership, options: R
   );
   const repeated = addresses.find((address, index) => addresses.indexOf(address) !== index);
   if (repeated) refuse(ErrorCode.BadArguments, `${repeated} is used twice`);
-  if (options.clusterSecret === null && current.members.every(isOnLoopback) && !members.every(isOnLoopback)) {
+  if (options.clusterSecret === null && current.members.every(isLocal) && !members.every(isLocal)) {
     refuse(ErrorCode.BadArguments, 'members on other hosts need a clusterSecret');
   }
 }
 
-const isOnLoopback = ({ host }: Member): boolean => /^(localhost|127(\.\d+){3}|::1|(0:){7}1)$/i.test(host);
+/** A wildcard names no other host: nobody dials it, and without a secret nobody binds to it. */
+const isLocal = ({ host }: Member): boolean =>
+  isWildcard(host) || /^(localhost|127(\.\d+){3}|::1|(0:){7}1)$/i.test(host);
 
 const listIn = (request: ByteReader): string[] =>
   (request.text() ?? '')

@@ -59,7 +59,9 @@ export class Peers implements Transport {
     const own = history.findMember(self);
     if (!own) return;
     const configuredHost = this.configuredMember(self)?.host;
-    const host = configuredHost && isWildcard(configuredHost) ? configuredHost : own.host;
+    // Without a secret, a reconfig must not open the peer ports to every address.
+    const wouldOpen = isWildcard(own.host) && this.context.clusterSecret === null;
+    const host = configuredHost && (isWildcard(configuredHost) || wouldOpen) ? configuredHost : own.host;
     this.listen('electionPort', { host, port: own.electionPort }, (link) => this.mesh.adopt(link));
     this.listen('quorumPort', { host, port: own.quorumPort }, (link) => {
       new ZabChannel(link, null, (peer, channel) => this.listener.accept(peer, channel));
