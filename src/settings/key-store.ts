@@ -29,25 +29,28 @@ function fail({ name, location }: Store, reason: string): never {
 /** Returns the store as PEM text, with the password that its key may need. */
 async function open(store: Store): Promise<{ pem: string; passphrase: string }> {
   const { name, location, passwordPath, type } = store;
-  if (!location) throw new StartupError(`${name}.location is not set, and TLS needs it. Name a PEM or PKCS#12 file.`);
+  if (!location)
+    throw new StartupError(`${name}.location is not set, and TLS needs it. Name a PEM, PKCS#12 or JKS file.`);
   const bytes = readSettingsFile(location, `${name}.location`);
   const passphrase = passwordPath
     ? readSettingsText(passwordPath, `${name}.passwordPath`).replace(/[\r\n][^]*/, '')
     : (store.password ?? '');
-  if (bytes.toString('hex', 0, 4) === JKS_MAGIC || type === 'bcfks') {
+  if (type === 'bcfks') {
     const target = `${location.replace(/\.\w+$/, '')}.p12`;
     const convert = ['keytool', '-importkeystore', '-srckeystore', location, '-destkeystore', target];
     const command = shellCommand([...convert, '-deststoretype', 'PKCS12']);
     throw new StartupError(`${name}.location is in a format that only Java reads. Convert it with: ${command}`);
   }
   // Since Java 9, keytool writes PKCS#12 even into a file named .jks, and Java reads that as the type JKS.
-  const isPem = type ? type === 'pem' : !/\.(p12|pfx|pkcs12|jks)$/i.test(location);
+  const isJks = bytes.toString('hex', 0, 4) === JKS_MAGIC;
+  const isPem = !isJks && (type ? type === 'pem' : !/\.(p12|pfx|pkcs12|jks)$/i.test(location));
   if (isPem) return { pem: new TextDecoder().decode(bytes), passphrase };
-  const { pkcs12ToPem } = await import('./pkcs12.js');
+  const toPem = isJks ? (await import('./jks.js')).jksToPem : (await import('./pkcs12.js')).pkcs12ToPem;
   try {
-    return { pem: pkcs12ToPem(bytes, passphrase), passphrase };
+    return { pem: toPem(bytes, passphrase), passphrase };
   } catch (error) {
-    fail(store, `cannot be opened as PKCS#12 (${(error as Error).message}). Check ${name}.password and ${name}.type`);
+    const failure = `cannot be opened as ${isJks ? 'JKS' : 'PKCS#12'} (${(error as Error).message})`;
+    fail(store, `${failure}. Check ${name}.password and ${name}.type`);
   }
 }
 

@@ -31,7 +31,7 @@ const COMMON: Traits = { common: true };
 const key = <Value>(type: Key<Value>['type'], help: string, traits?: Traits): Key<Value> => ({ type, help, ...traits });
 
 const store = {
-  location: key(path.optional(), 'a PEM or PKCS#12 file'),
+  location: key(path.optional(), 'a PEM, PKCS#12 or JKS file'),
   password: key(z.string().optional(), 'the password of that file', SECRET),
   passwordPath: key(path.optional(), 'a file whose first line is that password'),
   type: key(oneOf('pem', 'pkcs12', 'p12', 'jks', 'bcfks').optional(), 'the format; by default the extension tells'),

@@ -59,7 +59,8 @@ test("Java's names of cipher suites are understood, and rule out a version that 
 });
 
 test.each([
-  [{ 'keyStore.location': writeInto(folder, 'a.jks', Buffer.from('feedfeed00', 'hex')) }, /keytool -importkeystore/],
+  [{ 'keyStore.location': writeInto(folder, 'a.jks', Buffer.from('feedfeed00', 'hex')) }, /cannot be opened as JKS/],
+  [{ 'keyStore.type': 'BCFKS' }, /keytool -importkeystore/],
   [{ 'keyStore.location': keyStore, 'keyStore.password': 'wrong' }, /Check ssl.keyStore.password/],
   [{ 'keyStore.location': server.certFile }, /holds no private key/],
   [{ 'keyStore.location': writeInto(folder, 'mixed.pem', server.key + authority.cert) }, /no certificate for its/],

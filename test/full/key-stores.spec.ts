@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { execFileSync, execSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -24,6 +24,7 @@ test.each([
   ['rsa', '-keyalg RSA', ''],
   ['ec', '-keyalg EC', ''],
   ['java8', '-keyalg RSA', ' -J-Dkeystore.pkcs12.legacy'],
+  ['jks', `-keyalg EC -keypass ${PASSWORD}`, ' -storetype JKS'],
 ])("keytool's %s key store and trust store are read", async (name, algorithm, options) => {
   keytool(`-genkeypair -alias ${name} ${algorithm} -dname CN=${name} -keystore ${name}.p12${options}`);
   keytool(`-exportcert -alias ${name} -keystore ${name}.p12 -file ${name}.der`);
@@ -36,10 +37,7 @@ test.each([
   expect(await readTrustStore(store(`${name}-trust.jks`))).toEqual([`${exported}`]);
 });
 
-test('a JKS file is refused with a command that converts it', async () => {
-  keytool(`-genkeypair -alias old -keyalg EC -dname CN=old -keystore old.jks -storetype JKS -keypass ${PASSWORD}`);
-  const { message } = await readKeyStore(store('old.jks')).catch((error) => error);
-  const command = /keytool .*/.exec(message)![0];
-  execSync(`${command} -srcstorepass ${PASSWORD} -deststorepass ${PASSWORD}`, { stdio: 'pipe' });
-  expect(new X509Certificate((await readKeyStore(store('old.p12'))).cert).subject).toBe('CN=old');
+test('a JKS file with a wrong password is refused', async () => {
+  const wrong = { ...store('jks-trust.jks'), password: 'another' };
+  await expect(readTrustStore(wrong)).rejects.toThrow('the password is wrong');
 });
