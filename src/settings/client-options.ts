@@ -23,15 +23,16 @@ function saslUsers(values: Values): Map<string, string> | null {
   if (!file) return null;
   const users = parseJaasUsers(readSettingsText(file, 'the JAAS file'), file, values['sasl.serverconfig']);
   const superPassword = values['SASLAuthenticationProvider.superPassword'];
-  return superPassword ? users.set(SASL_SUPER_USER, superPassword) : users;
+  return users && superPassword ? users.set(SASL_SUPER_USER, superPassword) : users;
 }
 
-function requiredSchemes(values: Values): string[] {
+function requiredSchemes(values: Values, hasSaslUsers: boolean): string[] {
   const schemes = values.sessionRequireClientSASLAuth ? ['sasl'] : values['enforce.auth.schemes'];
   if (!values.sessionRequireClientSASLAuth && !values['enforce.auth.enabled']) return [];
   if (schemes.length === 0) throw new StartupError('enforce.auth.enabled needs enforce.auth.schemes. List them.');
-  if (schemes.join() === 'sasl' && !values['java.security.auth.login.config']) {
-    throw new StartupError('SASL is required but has no users. Name a JAAS file in java.security.auth.login.config.');
+  if (schemes.join() === 'sasl' && !hasSaslUsers) {
+    const remedy = `Name a JAAS file with a section ${values['sasl.serverconfig']} in java.security.auth.login.config`;
+    throw new StartupError(`SASL is required but has no users. ${remedy}.`);
   }
   return schemes;
 }
@@ -40,6 +41,7 @@ export function readClientOptions(values: Values, superUserLines: readonly Entry
   const sasl = [values.superUser, ...superUserLines.map(({ value }) => value)];
   if (values['SASLAuthenticationProvider.superPassword']) sasl.push(SASL_SUPER_USER);
   const x509 = values['X509AuthenticationProvider.superUser'];
+  const users = saslUsers(values);
   return {
     ...sessionTimeouts(values),
     frameBytesMax: values['jute.maxbuffer'],
@@ -48,9 +50,15 @@ export function readClientOptions(values: Values, superUserLines: readonly Entry
     readOnlyModeEnabled: values['readonlymode.enabled'],
     superDigest: values['DigestAuthenticationProvider.superDigest'] ?? null,
     superUsers: { sasl: sasl.filter((name): name is string => Boolean(name)), x509: x509 ? [x509] : [] },
-    saslUsers: saslUsers(values),
-    requiredSchemes: requiredSchemes(values),
+    saslUsers: users,
+    requiredSchemes: requiredSchemes(values, users !== null),
   };
+}
+
+/** As in ZooKeeper, a JAAS file may be there for other sections alone. */
+export function saslNotes(values: Values, { saslUsers }: ClientOptions): string[] {
+  const file = values['java.security.auth.login.config'];
+  return file && !saslUsers ? [`SASL is off: the JAAS file ${file} has no section ${values['sasl.serverconfig']}`] : [];
 }
 
 export function fourLetterWords(values: Values): Set<string> {

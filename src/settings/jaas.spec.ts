@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { parseJaasUsers } from './jaas.js';
 
 const DIGEST = 'org.apache.zookeeper.server.auth.DigestLoginModule required';
-const usersOf = (content: string) => Object.fromEntries(parseJaasUsers(content, 'jaas.conf', 'Server'));
+const usersOf = (content: string) => Object.fromEntries(parseJaasUsers(content, 'jaas.conf', 'Server')!);
 
 test('users come from the Server section alone, through comments and escapes', () => {
   const content = String.raw`/* user_old="gone" */
@@ -19,7 +19,6 @@ test('users come from the Server section alone, through comments and escapes', (
 });
 
 test.each([
-  [`Client { ${DIGEST}; };`, /section Server .* is missing/],
   [`Server {\n${DIGEST}\nuser_a="hidden"\n};`, /line 4: expected an option or ";"/],
   [`Server {\n${DIGEST} user_a=“hidden”; };`, /line 2: expected a value in straight quotes/],
   [`Server { ${DIGEST} user_a="hidden; };`, /expected a value/],

@@ -100,11 +100,11 @@ class JaasParser {
   }
 }
 
-/** Passwords by user, from the `user_<name>` options of one section. */
-export function parseJaasUsers(content: string, file: string, section: string): Map<string, string> {
+/** Passwords by user, from the `user_<name>` options of one section. Null if there is no such section. */
+export function parseJaasUsers(content: string, file: string, section: string): Map<string, string> | null {
   const where = `The section ${section} of the JAAS file ${file}`;
   const modules = new JaasParser(tokenize(content), file).sections().get(section);
-  if (!modules) throw new StartupError(`${where} is missing. Add it, or name another in sasl.serverconfig.`);
+  if (!modules) return null;
   const users = new Map<string, string>();
   for (const { className, options } of modules) {
     if (className.endsWith('Krb5LoginModule')) throw new StartupError(`${where} ${NO_KERBEROS}.`);

@@ -247,3 +247,10 @@ test("ZooKeeper's files stop the start untouched until Zabra has its own beside 
   writeInto(dataDir, 'zabra/snapshots/manifest', '');
   expect(() => prepareDataFolders(settings)).not.toThrow();
 });
+
+test('a JAAS file with no Server section leaves SASL off, unless SASL is required', async () => {
+  const line = `java.security.auth.login.config=${writeInto(folder, 'jaas.conf', '')}`;
+  const { settings, notes } = await load(line);
+  expect([settings.replica.clients.saslUsers, notes]).toEqual([null, [expect.stringContaining('SASL is off')]]);
+  await expect(load(`${line}\nsessionRequireClientSASLAuth=true`)).rejects.toThrow('a section Server');
+});

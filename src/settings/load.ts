@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { ReplicaOptions } from '#replica';
 import type { StorageOptions } from '#storage';
-import { fourLetterWords, isSuperUserLine, readClientOptions } from './client-options.js';
+import { fourLetterWords, isSuperUserLine, readClientOptions, saslNotes } from './client-options.js';
 import { OWN_FOLDER } from './data-folder.js';
 import { dynamicEntries, type Ensemble, isServerLine, readEnsemble } from './ensemble.js';
 import { idleKeyNotes, judgeForeignKeys } from './foreign-keys.js';
@@ -122,6 +122,7 @@ export async function loadSettings({
     ...idleKeyNotes(given, values),
     ...repeatedKeyNotes([...inFile, ...dynamic]),
     ...peerTypeNotes(values, ensemble),
+    ...saslNotes(values, settings.replica.clients),
   ];
   return { settings, notes };
 }
