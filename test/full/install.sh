@@ -19,7 +19,18 @@ debian() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# maven_jars POM FOLDER: puts the dependencies in FOLDER/lib, unless they are there. FOLDER is an absolute path.
+maven_jars() {
+  cmp -s "$1" "$2/pom.xml" && return 0
+  command -v mvn >/dev/null || debian maven
+  rm -rf "$2"
+  mvn -q -B -f "$1" dependency:copy-dependencies -DoutputDirectory="$2/lib"
+  cp "$1" "$2/pom.xml"
+}
+
+# With names as arguments, only those scripts run.
 for script in test/full/install.d/*.sh; do
+  [[ $# = 0 || " $* " = *" $(basename "$script" .sh) "* ]] || continue
   # shellcheck source=/dev/null
   (source "$script")
 done
