@@ -12,6 +12,7 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandFile
   serve: ['run a member in the foreground', () => import('./commands/serve.js')],
   status: ['show the members and their roles', () => import('./commands/status.js')],
   config: ['import and export config', () => import('./commands/config.js')],
+  import: ["load another store's data into an empty member", () => import('./commands/import.js')],
   audit: ['verify the history on all members', () => import('./commands/audit.js')],
   secrets: ['show and rotate the keys of config secrets', () => import('./commands/secrets.js')],
   'recover-login': ['give an administrator a new password', () => import('./commands/recover-login.js')],

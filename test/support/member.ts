@@ -79,13 +79,18 @@ export class Member {
     return this.earlierOutput + (this.process?.output ?? '');
   }
 
-  /** Starts the process and does not wait: for a member that will have no quorum yet. */
-  spawn(): ZabraProcess {
-    if (this.running) throw new Error(`Member ${this.id} is already running`);
+  /** Writes its `myid` and zoo.cfg. */
+  configure(): void {
     mkdirSync(this.dataDir, { recursive: true });
     writeFileSync(join(this.dataDir, 'myid'), `${this.id}\n`);
     const lines = Object.entries(this.settings).filter(([, value]) => value !== undefined);
     writeFileSync(this.configFile, lines.map(([key, value]) => `${key}=${value}\n`).join(''));
+  }
+
+  /** Starts the process and does not wait: for a member that will have no quorum yet. */
+  spawn(): ZabraProcess {
+    if (this.running) throw new Error(`Member ${this.id} is already running`);
+    this.configure();
     this.earlierOutput = this.output;
     const env = { ZABRA_ADMIN_TOKEN: this.adminToken, ...this.env };
     return (this.process = new ZabraProcess(['serve', this.configFile], { env }));

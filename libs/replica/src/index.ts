@@ -5,4 +5,5 @@ export type { Traffic } from './clients/traffic.js';
 export * from './environment.js';
 export * from './options.js';
 export * from './replica.js';
+export { seedStorage } from './snapshots.js';
 export type { Uplink, Waiter } from './uplink.js';

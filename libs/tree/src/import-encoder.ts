@@ -4,7 +4,7 @@ import { inUsersTree } from './access.js';
 import { Acl } from './acl.js';
 import { SnapshotWriter } from './snapshot-format.js';
 import { PUBLISHED_ROOT, type SessionId } from './transaction.js';
-import { NodeKind } from './znode.js';
+import { type Data, NodeKind } from './znode.js';
 
 export interface ImportedSession {
   /** As ZooKeeper's clients know it. */
@@ -16,7 +16,7 @@ export interface ImportedSession {
 export interface ImportedNode {
   /** The root is `/`. */
   readonly path: string;
-  readonly data: Buffer | null;
+  readonly data: Data;
   readonly acl: readonly AclEntry[];
   readonly lifetime: 'persistent' | 'container' | { readonly ttlMs: number } | { readonly session: bigint };
   readonly czxid: Zxid;
@@ -61,7 +61,7 @@ export class ImportEncoder {
     const acl = this.acls.get(node.acl) ?? Acl.of(node.acl);
     this.acls.set(node.acl, acl);
     const [kind, lease] = this.leaseOf(node);
-    this.writer.node({ ...node, data: node.data?.toString('latin1') ?? null, acl, kind, lease, childCount: 0 });
+    this.writer.node({ ...node, acl, kind, lease, childCount: 0 });
     this.flush();
   }
 

@@ -46,7 +46,11 @@ export function isBadQuotaNode(path: string, data: Data): boolean {
   return !isBlank && !pairs.every((pair) => WELL_FORMED_PAIR.test(pair));
 }
 
-const formatUsage = (count: number, bytes: number): string => `count=${count},bytes=${bytes}`;
+export const formatUsage = (count: number, bytes: number): string => `count=${count},bytes=${bytes}`;
+
+/** The top of the subtree whose usage the node at `path` holds; null if it is no such node. */
+export const measuredBy = (path: string): string | null =>
+  path.startsWith(QUOTA_PREFIX) && path.endsWith(USAGE) ? path.slice(QUOTA_ROOT.length, -USAGE.length) : null;
 
 /**
  * A quota on path P is two nodes that clients make under `/zookeeper/quota` + P: its limits, and its usage, which the
@@ -77,7 +81,8 @@ export class Quotas {
   /** Call once the change at `path` is staged. */
   account(path: string, count: number, bytes: number, zxid: Zxid): void {
     if (!this.projection.mayHaveQuotas()) return;
-    if (count > 0 && path.startsWith(QUOTA_PREFIX) && path.endsWith(USAGE)) this.measure(path, zxid);
+    const top = count > 0 ? measuredBy(path) : null;
+    if (top !== null) this.measure(top, path, zxid);
     const quota = this.nearest(path, (limits) => this.projection.has(limits));
     const node = quota === null ? undefined : this.projection.node(quota + USAGE);
     if (node === undefined) return;
@@ -109,10 +114,9 @@ export class Quotas {
     );
   }
 
-  private measure(usagePath: string, zxid: Zxid): void {
+  private measure(top: string, usagePath: string, zxid: Zxid): void {
     if (++this.measured > NEW_QUOTAS_PER_TRANSACTION_MAX)
       throw new MalformedInput('too many new quotas in one request');
-    const top = usagePath.slice(QUOTA_ROOT.length, -USAGE.length);
     const { count, bytes } = inUsersTree(top) ? this.projection.usage(top) : { count: 0, bytes: 0 };
     this.record(this.projection.node(usagePath)!, formatUsage(count, bytes), zxid);
   }

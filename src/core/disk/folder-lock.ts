@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { FILE_MODE, FOLDER_MODE } from './file-disk.js';
 
+export const LOCK_NAME = 'lock';
+
 /** Garbage collection would close a connection, and so end its lock, if the caller dropped the release function. */
 const held = new Set<Database.Database>();
 
@@ -11,7 +13,7 @@ const held = new Set<Database.Database>();
  * Node has no file locks, so SQLite takes one; the kernel drops it however the process ends.
  */
 export function lockDataFolder(folder: string): () => void {
-  const path = join(folder, 'lock');
+  const path = join(folder, LOCK_NAME);
   mkdirSync(folder, { recursive: true, mode: FOLDER_MODE });
   // Closing any descriptor of a file drops the process's POSIX locks on it, so an existing one is left unopened.
   if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: FILE_MODE });
