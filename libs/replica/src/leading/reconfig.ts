@@ -46,9 +46,12 @@ function checkUsable(members: readonly Member[], current: Membership, options: R
   const votersMin = options.standaloneEnabled ? 2 : 1;
   if (voterIds(members).length < votersMin) refuse(ErrorCode.BadArguments, `it needs at least ${votersMin} voters`);
   if (members.length > MEMBERS_MAX) refuse(ErrorCode.BadArguments, `it may have at most ${MEMBERS_MAX} members`);
-  const addresses = members.flatMap(({ host, quorumPort, electionPort, client }) =>
-    [quorumPort, electionPort, ...(client ? [client.port] : [])].map((port) => `${host}:${port}`),
-  );
+  const addresses = members.flatMap(({ host, quorumPort, electionPort, client }) => [
+    `${host}:${quorumPort}`,
+    `${host}:${electionPort}`,
+    // As in ZooKeeper, a bare client port is compared with nothing. A member that cannot take it keeps its old one.
+    ...(client && !isWildcard(client.host) ? [`${host}:${client.port}`] : []),
+  ]);
   const repeated = addresses.find((address, index) => addresses.indexOf(address) !== index);
   if (repeated) refuse(ErrorCode.BadArguments, `${repeated} is used twice`);
   if (options.clusterSecret === null && current.members.every(isLocal) && !members.every(isLocal)) {
