@@ -83,7 +83,7 @@ export class ReplicatedStore extends ZnodeStore implements OnApplicationBootstra
     this.commands = new Commands(this.requests, () => this.application.refusal);
     this.calls = new MemberCalls(this.replica);
     this.headroom = new Headroom([logDir, snapshotDir], settings.values.minFreeDiskMb * 2 ** 20, environment.log);
-    this.listeners = new ClientListeners(this.replica, settings.clientListeners.length, environment.log);
+    this.listeners = new ClientListeners(this.replica, environment.log);
     const words = new FourLetterWords(this.replica, settings, this.listeners);
   }
 

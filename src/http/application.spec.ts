@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Body, Controller, Get, Module, Post, Put } from '@nestjs/common';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { z } from 'zod';
-import { connectionBudget } from '../core/descriptors.js';
+import { descriptorLimit } from '../core/descriptors.js';
 import { Problem } from '../core/problem.js';
 import { createHttpApplication } from './application.js';
 import { BytesBody, Direct, RouteGuard } from './route.js';
@@ -106,7 +106,7 @@ test('the OpenAPI document holds the routes and their schemas', async () => {
 
 test('a connection that sends nothing is closed, and there is a cap on all', async () => {
   const server = application.getHttpServer();
-  expect(server).toMatchObject({ maxConnections: connectionBudget(0.4), headersTimeout: 10_000 });
+  expect(server).toMatchObject({ maxConnections: Math.floor(descriptorLimit() * 0.7), headersTimeout: 10_000 });
   server.headersTimeout = 100;
   expect(await text(connect(Number(new URL(url).port), '127.0.0.1'))).toContain('Request timeout');
 });

@@ -2,10 +2,10 @@ import { BadRequestException, type DynamicModule, type NestApplicationOptions, t
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, RouteHandlerMethod } from 'fastify';
-import { connectionBudget } from '../core/descriptors.js';
+import { clientPlaces } from '../core/descriptors.js';
 import type { Settings } from '../settings/settings.js';
 import { BODY_BYTES_MAX, readBodiesByRoute } from './bodies.js';
-import { limitConnections } from './connections.js';
+import { evictStrangers } from './connections.js';
 import { serveConsole } from './console-files.js';
 import { serveOpenApi } from './openapi.js';
 import { ProblemFilter, refuseUnreadable, sendProblem } from './problem-document.js';
@@ -19,7 +19,6 @@ const SECURITY_HEADERS = {
   'cache-control': 'no-store',
 };
 
-const DESCRIPTOR_SHARE = 0.4;
 const HEADERS_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 60_000;
 /** Longer than the 60 s of most proxies, which would otherwise send on a connection that is closing. */
@@ -77,7 +76,8 @@ export async function createHttpApplication(
     reply.headers(SECURITY_HEADERS);
     done();
   });
-  limitConnections(fastify, connectionBudget(DESCRIPTOR_SHARE));
+  clientPlaces.share(fastify.server);
+  evictStrangers(fastify);
   readBodiesByRoute(fastify);
   applyDeclarations(application, fastify);
   // First: loading its plugin would bind any earlier route to Fastify's error handler, since Nest's comes later.

@@ -2,14 +2,15 @@ import { once } from 'node:events';
 import { connect, type AddressInfo, type Socket } from 'node:net';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import Fastify, { type FastifyInstance } from 'fastify';
-import { limitConnections } from './connections.js';
+import { evictStrangers } from './connections.js';
 
 const PLACES = 10;
 let fastify: FastifyInstance;
 
 beforeEach(async () => {
   fastify = Fastify({ forceCloseConnections: true });
-  limitConnections(fastify, PLACES);
+  fastify.server.maxConnections = PLACES;
+  evictStrangers(fastify);
   fastify.get('/', { onRequest: async (request: any) => void (request.caller = request.headers.caller) }, () => 'ok');
   await fastify.listen({ host: '127.0.0.1', port: 0 });
 });

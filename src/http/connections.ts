@@ -8,7 +8,7 @@ const peerOf = ({ remoteAddress, remotePort }: Socket): string => `${remoteAddre
  * Whoever takes the last place costs the oldest connection that has shown no valid credential its own. So strangers
  * cannot keep anyone out by waiting, and one address, such as a proxy's, may still hold every place.
  */
-export function limitConnections(fastify: FastifyInstance, connectionsMax: number): void {
+export function evictStrangers(fastify: FastifyInstance): void {
   const open = new Set<Socket>();
   /** Oldest first. */
   const strangers = new Map<string, Socket>();
@@ -18,9 +18,8 @@ export function limitConnections(fastify: FastifyInstance, connectionsMax: numbe
     if (strangers.get(peer) === socket) strangers.delete(peer);
   };
 
-  fastify.server.maxConnections = connectionsMax;
   fastify.server.on('connection', (socket: Socket) => {
-    const [oldest] = open.add(socket).size >= connectionsMax ? strangers : [];
+    const [oldest] = open.add(socket).size >= fastify.server.maxConnections ? strangers : [];
     if (oldest) {
       forget(...oldest);
       oldest[1].destroy();

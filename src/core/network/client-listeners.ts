@@ -2,10 +2,9 @@ import type { Server } from 'node:net';
 import type { Log, Replica } from '#replica';
 import { isWildcard } from '#zab';
 import type { Listener } from '../../settings/settings.js';
+import { clientPlaces } from '../descriptors.js';
 import { listen } from './listen.js';
 import { SocketLink } from './socket-link.js';
-
-const DESCRIPTOR_SHARE = 0.4;
 
 /** The ZooKeeper ports. The plain one moves when a reconfig gives this member another client port. */
 export class ClientListeners {
@@ -14,7 +13,6 @@ export class ClientListeners {
 
   constructor(
     private readonly replica: Replica,
-    private readonly count: number,
     private readonly log: Log,
   ) {}
 
@@ -23,10 +21,11 @@ export class ClientListeners {
   }
 
   async open(at: Listener): Promise<void> {
-    const server = await listen(at, DESCRIPTOR_SHARE / this.count, this.log, (socket) => {
+    const server = await listen(at, this.log, (socket) => {
       const link = new SocketLink(socket);
       link.attach(this.replica.acceptClient(link));
     });
+    clientPlaces.share(server);
     this.servers.set(at, server);
   }
 

@@ -2,18 +2,15 @@ import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
 import type { Log } from '#replica';
-import { connectionBudget } from '../descriptors.js';
 import type { Listener } from '../../settings/settings.js';
 
 /** Room for every client of a failed member to arrive at once. The kernel may cap it lower. */
 const ACCEPT_BACKLOG = 8192;
 
-/** `share` is of the process's file descriptors. */
-export async function listen(at: Listener, share: number, log: Log, accept: (socket: Socket) => void): Promise<Server> {
+export async function listen(at: Listener, log: Log, accept: (socket: Socket) => void): Promise<Server> {
   const server = at.tls
     ? createTlsServer({ ...at.tls, noDelay: true }, accept)
     : createServer({ noDelay: true }, accept);
-  server.maxConnections = connectionBudget(share);
   server.on('drop', () => log.warn(`Port ${at.port} has all the connections that the limit on open files allows`));
   server.on('tlsClientError', (error: Error & { reason?: string }, socket: Socket) => {
     if (error.reason) log.warn(`A TLS handshake on port ${at.port} failed: ${error.reason}`);

@@ -3,13 +3,15 @@ import { connect as connectTls, type TLSSocket } from 'node:tls';
 import type { Acceptor, Endpoint, Link, LinkHandler, Log, Network } from '#replica';
 import { bindable } from '../../settings/addresses.js';
 import type { Settings } from '../../settings/settings.js';
+import { descriptorLimit } from '../descriptors.js';
 import { listen } from './listen.js';
 import { SocketLink } from './socket-link.js';
 
 /** In a container, a member's own name often resolves only some time after it has started. */
 const NOT_YET = new Set(['ENOTFOUND', 'EAI_AGAIN', 'EADDRNOTAVAIL']);
 const RETRY_MS = 500;
-const DESCRIPTOR_SHARE = 0.02;
+/** Of the process's file descriptors, for each of the two ports. */
+const DESCRIPTOR_SHARE = 0.03;
 /** What a member that is down looks like. */
 const UNREMARKABLE = new Set(['ECONNREFUSED', 'ECONNRESET', 'EPIPE']);
 
@@ -47,12 +49,8 @@ export class PeerNetwork implements Network {
     };
     const bind = async (): Promise<void> => {
       try {
-        server = await listen(
-          at,
-          DESCRIPTOR_SHARE,
-          this.log,
-          peerTls ? (socket) => void this.vet(socket as TLSSocket, adopt) : adopt,
-        );
+        server = await listen(at, this.log, peerTls ? (socket) => void this.vet(socket as TLSSocket, adopt) : adopt);
+        server.maxConnections = Math.ceil(descriptorLimit() * DESCRIPTOR_SHARE);
         if (isStopped) server.close();
       } catch (error) {
         const { code = '', message } = error as NodeJS.ErrnoException;
