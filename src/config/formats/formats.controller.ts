@@ -1,6 +1,6 @@
 import { Controller, Delete, Get, Put } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply } from 'fastify';
 import { NO_BYTES } from '#base';
 import { Linearizable, named, Requires } from '../../auth/index.js';
 import { ApiInput } from '../../http/api-input.js';
@@ -9,6 +9,7 @@ import { BytesBody, Direct, validate } from '../../http/index.js';
 import { Secrets } from '../../secrets/secrets.js';
 import { WorkerPool } from '../../workers/worker-pool.js';
 import { conditionOf, etagOf } from '../conditions.js';
+import { refOf, type KeyRequest } from '../config.controller.js';
 import { ConfigReader } from '../config-reader.js';
 import {
   ConditionHeaders,
@@ -18,17 +19,12 @@ import {
   type ConfigFormat,
   type Outcome,
 } from '../config.schemas.js';
-import type { KeyRef } from '../key-names.js';
 import { answer, ApiOutcome, releaseOptionsOf } from '../outcomes.js';
 import { ParsedValue, SCHEMA_BYTES_MAX } from './formats.schemas.js';
 import { KeySchemas } from './key-schemas.js';
 import { withJsonMember } from './json-bytes.js';
 
-type KeyRequest = FastifyRequest<{ Params: { namespace: string; '*': string }; Body: Buffer | undefined }>;
-
 const JSON_SCHEMA = { schema: { type: 'object' }, description: 'A JSON Schema: 2020-12, 2019-09 or draft-07' };
-
-const refOf = ({ params }: KeyRequest): KeyRef => ({ namespace: params.namespace, key: params['*'] });
 
 @ApiTags('config')
 @Controller('v1')

@@ -10,7 +10,7 @@ function valueOf(value: TomlValue, depth: number): Value {
   if (value instanceof TomlDate) return value.toISOString().replace('.000', '');
   if (depth === DEPTH_MAX) throw tooDeep();
   if (Array.isArray(value)) return value.map((item) => valueOf(item, depth + 1));
-  return new Map(Object.entries(value).map(([name, member]) => [name, valueOf(member as TomlValue, depth + 1)]));
+  return new Map(Object.entries(value).map(([name, member]) => [name, valueOf(member, depth + 1)]));
 }
 
 export function parseToml(text: string): Value[] {

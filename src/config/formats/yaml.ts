@@ -111,7 +111,9 @@ class Converter {
   }
 }
 
-export function parseYaml(text: string): Value[] {
+export function parseYaml(source: string): Value[] {
+  // YAML ends a line at a lone CR too, and the library does not.
+  const text = source.replace(/\r(?!\n)/g, '\n');
   const converter = new Converter(text);
   const documents: Value[] = [];
   for (const { errors, contents } of new Composer(OPTIONS).compose(tokensOf(text), true, text.length)) {

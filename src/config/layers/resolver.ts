@@ -61,7 +61,9 @@ export class Resolver {
     private readonly layers: LayerIndex,
     private readonly secrets: Secrets,
     private readonly pool: WorkerPool,
-  ) {}
+  ) {
+    secrets.onConcealed(() => this.rendered.clear());
+  }
 
   /** The layers, lowest first. Throws unless the caller may read all of each, since a part would be wrong settings. */
   readableLayers(application: Application, caller: Caller): string[] {

@@ -67,7 +67,7 @@ test('a key is created, edited, looked up in its history and deleted', async () 
 test('an edit changes no byte that the operator did not touch', async () => {
   const files = {
     'bytes/windows.properties': '\uFEFFport=80\r\ndir=C:\\new  \r\n',
-    'bytes/mixed.yaml': 'port: 80\n\tb: 0123\r\nc: "a\rb\u2028"\n# 中文 🦓',
+    'bytes/mixed.txt': 'port: 80\n\tb: 0123\r\nc: "a\rb\u2028"\n# 中文 🦓',
   };
   const page = await visitAs('editor', member, 'config');
   for (const [key, stored] of Object.entries(files)) {
