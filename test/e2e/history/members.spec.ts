@@ -143,7 +143,10 @@ describe('verification names the first bad record', () => {
     [`UPDATE config_version SET value = x'00' WHERE sequence = 16`, 'config version that does not match its digest'],
     [`UPDATE config_version SET ${readdressed} WHERE sequence = 16`, 'config version that differs from it'],
     ['DELETE FROM config_version WHERE sequence = 16', 'has lost its config version'],
-    [`UPDATE timeline_event SET body = replace(body, 'cart', 'till') WHERE sequence = 16`, 'differs from member 1'],
+    [
+      `UPDATE timeline_event SET body = json_set(body, '$.actor', 'other') WHERE sequence = 16`,
+      'differs from member 1',
+    ],
   ])('%s', (statement, problem) =>
     tampered(
       (member) => sql(member, statement),
