@@ -55,9 +55,8 @@ export async function importZooKeeper(request: ImportRequest): Promise<ImportRep
 
   const { tree, zxid, snapshot, transactions } = restore;
   const epoch = Math.max(files.currentEpoch, epochOf(zxid));
-  // ZooKeeper's epochs rank the members' copies. One more keeps that order, and keeps a copy of epoch 1 from passing
-  // for a follower of a cluster that empty members have founded by mistake, whose zxids would look like its own.
-  const epochs = { acceptedEpoch: Math.max(files.acceptedEpoch, epoch) + 1, currentEpoch: epoch + 1 };
+  // These rank the members' copies in Zabra's first election as they would have in ZooKeeper's next.
+  const epochs = { acceptedEpoch: Math.max(files.acceptedEpoch, epoch), currentEpoch: epoch };
   await seedFolder(target, { zxid, ...epochs, chunks: convert(tree) });
   const counts = { transactions, nodes: tree.nodes.size, sessions: tree.sessions.size };
   return { epoch, zxid, snapshot: snapshot?.path ?? null, ...counts, notes };

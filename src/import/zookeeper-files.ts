@@ -4,8 +4,8 @@ import { EPOCH_MAX, epochOf, type Zxid } from '#base';
 import { namesIn, ZOOKEEPER_FOLDER } from '../settings/data-folder.js';
 import { ImportError } from './import-error.js';
 
-/** The import takes one epoch, and Zabra's first leader another. */
-const IMPORTED_EPOCH_MAX = EPOCH_MAX - 2;
+/** Zabra's first leader needs the next one. */
+const IMPORTED_EPOCH_MAX = EPOCH_MAX - 1;
 
 /** As in ZooKeeper's settings: each holds a `version-2`. */
 export interface ZooKeeperFolders {

@@ -17,8 +17,20 @@ export function newNode(
   zxid: Zxid,
   timeMs: number,
 ): ZooKeeperNode {
-  const stat = { czxid: zxid, mzxid: zxid, ctime: timeMs, mtime: timeMs, version: 0, childrenCreated: 0, aversion: 0 };
-  return { path, data, acl, ...stat, lifetime, pzxid: zxid };
+  return {
+    path,
+    data,
+    acl,
+    czxid: zxid,
+    mzxid: zxid,
+    ctime: timeMs,
+    mtime: timeMs,
+    version: 0,
+    childrenCreated: 0,
+    aversion: 0,
+    lifetime,
+    pzxid: zxid,
+  };
 }
 
 const sessionOf = ({ lifetime }: ZooKeeperNode): bigint | null =>

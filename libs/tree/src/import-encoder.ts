@@ -4,7 +4,7 @@ import { inUsersTree } from './access.js';
 import { Acl } from './acl.js';
 import { SnapshotWriter } from './snapshot-format.js';
 import { PUBLISHED_ROOT, type SessionId } from './transaction.js';
-import { type Data, NodeKind } from './znode.js';
+import { type Data, newZnode, NodeKind } from './znode.js';
 
 export interface ImportedSession {
   /** As ZooKeeper's clients know it. */
@@ -58,10 +58,18 @@ export class ImportEncoder {
         `only paths under / and outside ${PUBLISHED_ROOT} can be imported`,
       );
     }
-    const acl = this.acls.get(node.acl) ?? Acl.of(node.acl);
-    this.acls.set(node.acl, acl);
+    let acl = this.acls.get(node.acl);
+    if (!acl) this.acls.set(node.acl, (acl = Acl.of(node.acl)));
     const [kind, lease] = this.leaseOf(node);
-    this.writer.node({ ...node, acl, kind, lease, childCount: 0 });
+    // Field by field: a spread that adds fields is many times slower.
+    const stored = newZnode(node.path, node.data, acl, kind, lease, node.czxid, node.ctime);
+    stored.mzxid = node.mzxid;
+    stored.pzxid = node.pzxid;
+    stored.mtime = node.mtime;
+    stored.version = node.version;
+    stored.aversion = node.aversion;
+    stored.childrenCreated = node.childrenCreated;
+    this.writer.node(stored);
     this.flush();
   }
 
