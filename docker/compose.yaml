@@ -1,5 +1,6 @@
-# Three members. The secret is yours to generate, once:
+# Three members. The two secrets are yours to generate, once:
 #   echo "ZABRA_CLUSTER_SECRET=$(openssl rand -hex 24)" > docker/.env
+#   openssl rand -base64 32 > docker/secret.key
 #   docker compose -f docker/compose.yaml up --build
 name: zabra
 
@@ -9,6 +10,7 @@ x-member: &member
     dockerfile: docker/Dockerfile
   restart: unless-stopped
   stop_grace_period: 15s
+  secrets: [master-key]
   cap_drop: [ALL]
   security_opt: ['no-new-privileges:true']
 
@@ -17,6 +19,7 @@ x-settings: &settings
   ZABRA_SERVER_2: zabra-2:2888:3888
   ZABRA_SERVER_3: zabra-3:2888:3888
   ZABRA_CLUSTER_SECRET: ${ZABRA_CLUSTER_SECRET:?set it to a random secret of 16 characters or more}
+  ZABRA_SECRET_KEY_FILE: /run/secrets/master-key
   ZABRA_TRUSTED_NETWORKS: ${ZABRA_TRUSTED_NETWORKS:-}
   ZABRA_ADMIN_TOKEN: ${ZABRA_ADMIN_TOKEN:-}
 
@@ -36,6 +39,10 @@ services:
     environment: { <<: *settings, ZABRA_MYID: 3 }
     ports: ['127.0.0.1:2183:2181', '127.0.0.1:8183:8181']
     volumes: ['data-3:/data']
+
+secrets:
+  master-key:
+    file: ./secret.key
 
 volumes:
   data-1:

@@ -18,5 +18,5 @@ export async function listen(at: Listener, log: Log, accept: (socket: Socket) =>
   });
   await once(server.listen({ host: at.host, port: at.port, backlog: ACCEPT_BACKLOG }), 'listening');
   // Running out of file descriptors, for one, costs a connection and not the server.
-  return server.on('error', (error) => log.warn(`Could not accept on port ${at.port}: ${error.message}`));
+  return server.on('error', (error: Error) => log.warn(`Could not accept on port ${at.port}: ${error.message}`));
 }

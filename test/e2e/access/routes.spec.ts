@@ -14,7 +14,16 @@ const ROLES: Record<string, string[]> = {
   editor: EDITOR,
   approver: [...VIEWER, 'config:approve', 'audit:read'],
   worker: ['jobs:run'],
-  administrator: [...EDITOR, 'secrets:read', 'secrets:manage', 'config:approve', 'webhooks:manage', 'namespaces:manage', 'access:manage', 'jobs:run'],
+  administrator: [
+    ...EDITOR,
+    'secrets:read',
+    'secrets:manage',
+    'config:approve',
+    'webhooks:manage',
+    'namespaces:manage',
+    'access:manage',
+    'jobs:run',
+  ],
 };
 
 const PUBLIC = [

@@ -38,7 +38,10 @@ test('a key is created, edited, looked up in its history and deleted', async () 
   await publish(page, 'First limits');
   await page.getByRole('heading', { name: key }).waitFor();
   expect((await get(key)).headers.get('zabra-format')).toBe('json');
-  expect(await pane(page).locator('.cm-line span').allTextContents()).toEqual(['127525757991925097', '1.10']);
+  // The editor, and then its language, load after the page.
+  const highlighted = pane(page).locator('.cm-line span');
+  await highlighted.first().waitFor();
+  expect(await highlighted.allTextContents()).toEqual(['127525757991925097', '1.10']);
 
   await pane(page).press('ControlOrMeta+a');
   await page.keyboard.type(second);
