@@ -3,11 +3,11 @@ import type { Transaction, TreeView } from '#tree';
 import { noSuchKey, requireKeyName, type KeyRef } from '../config/key-names.js';
 import { latestVersion, liveRecord } from '../config/key-records.js';
 import { ReleaseDesk } from '../config/releases/release-desk.js';
-import { heldProposal, releaseIds, requireRelease } from '../config/releases/release-records.js';
+import { allOpenReleases, heldProposal, requireRelease, type HeldEdit } from '../config/releases/release-records.js';
 import { Problem } from '../core/problem.js';
 import { ZnodeStore, type Command, type Origin } from '../core/znode-store.js';
 import { AuditRecorder } from '../history/audit-recorder.js';
-import { isSecret, markErased } from '../history/concealment.js';
+import { isErased, isSecret, markErased } from '../history/concealment.js';
 import { showRanges, without, type Range } from '../history/ranges.js';
 import { MemberReports } from './member-reports.js';
 import type { Erased, ErasureQuery } from './secrets.schemas.js';
@@ -62,17 +62,28 @@ export class Erasures {
       target: { kind: 'config', namespace: request.namespace, name: request.key },
       detail: `Versions: ${showRanges(versions)}`,
     });
-    if (isSecret(transaction, request)) this.endOpenDrafts(transaction, request, origin);
+    this.endOpenReleases(transaction, request, origin);
   }
 
-  /** Those from before the key was marked hold a value in the open. Their base has moved, so they could only fail. */
-  private endOpenDrafts(transaction: Transaction, { namespace, key }: KeyRef, origin: Origin): void {
-    for (const id of releaseIds(transaction, namespace, 'open')) {
-      const release = requireRelease(transaction, { namespace, id });
-      const held = release.keys.includes(key) ? heldProposal(transaction, release) : undefined;
-      const edit = held && 'edits' in held ? held.edits.find((one) => one.key === key) : undefined;
-      if (!edit || edit.sealed || edit.span === null) continue;
-      this.releases.end(transaction, release, 'failed', origin, `"${key}" became secret, and its values were erased`);
+  /** They would keep a copy of an erased version, or a value from before the key was marked, in the tree. */
+  private endOpenReleases(transaction: Transaction, { namespace, key }: KeyRef, origin: Origin): void {
+    const isMarked = isSecret(transaction, { namespace, key });
+    for (const ref of allOpenReleases(transaction)) {
+      const held = heldProposal(transaction, ref)!;
+      const holdsCopy = (edit: HeldEdit): boolean =>
+        edit.source?.namespace === namespace &&
+        edit.source.key === key &&
+        isErased(transaction, edit.source, edit.source.version);
+      const holdsOpenValue = (edit: HeldEdit): boolean =>
+        isMarked && ref.namespace === namespace && edit.key === key && !edit.sealed && edit.span !== null;
+      if (!('edits' in held) || !held.edits.some((edit) => holdsCopy(edit) || holdsOpenValue(edit))) continue;
+      this.releases.end(
+        transaction,
+        requireRelease(transaction, ref),
+        'failed',
+        origin,
+        `Values of "${key}" were erased`,
+      );
     }
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Transaction, TreeView } from '#tree';
-import { personsBehind, rightsOf } from '../../auth/persons.js';
+import { personsBehind } from '../../auth/persons.js';
 import { LOCAL } from '../../auth/records.js';
 import { Problem, PROBLEM_STATUS } from '../../core/problem.js';
 import { SYSTEM_ORIGIN, type Origin } from '../../core/znode-store.js';
@@ -9,10 +9,11 @@ import { AuditRecorder } from '../../history/audit-recorder.js';
 import { JobDesk, type NextRun } from '../../jobs/job-desk.js';
 import { addJobs, removeJob, type Job } from '../../jobs/job.js';
 import type { PreparedEdit, Proposal } from '../edits.js';
-import { auditTargetOf, mayOnKeys } from '../key-access.js';
+import { auditTargetOf } from '../key-access.js';
 import { isLarge } from '../large-changes.js';
 import { isProtected } from '../namespace-records.js';
 import { Planner, type Plan } from '../planner.js';
+import { requireAuthorStanding } from './author-standing.js';
 import { basisOf, requireBases } from './bases.js';
 import type { CanaryRule } from './canaries.schemas.js';
 import { RELEASE_KIND } from './job-kind.js';
@@ -57,12 +58,6 @@ export function requireFuture(atMs: number, nowMs: number): void {
 }
 
 const authorOf = ({ actor, token, door, address, reason }: Origin): Origin => ({ actor, token, door, address, reason });
-
-function requireAuthorStanding(tree: TreeView, { author, operation, namespace, keys }: ReleaseRecord): void {
-  const rights = rightsOf(tree, author.actor);
-  if (rights && (operation !== null || mayOnKeys(rights, 'config:write', namespace, keys))) return;
-  throw new Problem('forbidden', `Its author, "${author.actor}", may no longer make this change`);
-}
 
 /** The life of drafts and scheduled releases, on the leader. A step returns the status that it leads to. */
 @Injectable()
@@ -122,6 +117,7 @@ export class ReleaseDesk {
       atMs,
       approval: null,
     };
+    requireAuthorStanding(transaction, release, proposal);
     requireBases(transaction, this.planner, release, proposal);
     this.planner.plan(transaction, proposal);
     if (edits) saveProposal(transaction, release, proposal);
@@ -189,7 +185,7 @@ export class ReleaseDesk {
   private planOrFailure(tree: TreeView, release: ReleaseRecord): Plan | string {
     try {
       const proposal = readProposal(tree, release);
-      requireAuthorStanding(tree, release);
+      requireAuthorStanding(tree, release, proposal);
       requireBases(tree, this.planner, release, proposal);
       return this.planner.plan(tree, proposal);
     } catch (error) {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../auth/index.js';
 import { Problem } from '../../core/problem.js';
 import { ZnodeStore } from '../../core/znode-store.js';
-import { isSecret } from '../../history/concealment.js';
+import { isMasked, isSecret } from '../../history/concealment.js';
 import { PROCESS_KEY, seal } from '../../secrets/envelope.js';
 import type { ConfigFormat } from '../config.schemas.js';
 import { mayOnKeys, requireOnKeys } from '../key-access.js';
@@ -108,7 +108,8 @@ export class ReleaseReader {
     if (!edit) throw new Problem('not-found', `The release ${id} does not edit "${key}"`);
     const [ref, value] = [{ namespace, key }, edit.value];
     const facts = { baseVersion: release.bases[index] as number, format: edit.format };
-    if (!value || edit.sealed || !isSecret(tree, ref)) return { ...facts, value, secret: edit.sealed === true };
+    if (!value || edit.sealed || !isMasked(tree, ref, facts.baseVersion + 1))
+      return { ...facts, value, secret: edit.sealed === true };
     // The key was marked after this was drafted.
     return { ...facts, value: seal(PROCESS_KEY, ref, value), secret: true };
   }

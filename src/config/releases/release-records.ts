@@ -62,6 +62,9 @@ const valuesPath = (ref: ReleaseRef): string => `${pathOf(ref, 'open')}/values`;
 export const releaseIds = (tree: TreeView, namespace: string, shelf: Shelf): string[] =>
   tree.children(shelfPath(namespace, shelf));
 
+export const allOpenReleases = (tree: TreeView): ReleaseRef[] =>
+  tree.children(RELEASES).flatMap((namespace) => releaseIds(tree, namespace, 'open').map((id) => ({ namespace, id })));
+
 export const findRelease = (tree: TreeView, ref: ReleaseRef): ReleaseRecord | undefined =>
   readStored<ReleaseRecord>(tree, pathOf(ref, 'open')) ?? readStored(tree, pathOf(ref, 'ended'));
 

@@ -301,6 +301,43 @@ test('an export holds a secret only if a permitted caller asks, and an import co
   ]);
 });
 
+describe('held releases', () => {
+  const later = () => `at=${new Date(Date.now() + 3_600_000).toISOString()}`;
+  const releasePath = ({ release }) => `/v1/config-releases/default/${release}`;
+
+  test('an editor who may not read a secret cannot bring its clearing forward', async () => {
+    await publish(member, 'orders/embargoed?secret', plant());
+    const path = releasePath(await ok(member, 'DELETE', `/v1/config-secrecy/default/orders/embargoed?${later()}`));
+    expect((await call(editor, 'PATCH', path, { edition: 1, at: null })).status).toBe(403);
+    expect((await get('orders/embargoed', editor)).status).toBe(403);
+    expect((await ok(member, 'GET', path)).status).toBe('scheduled');
+  });
+
+  test('a schema change fails once its author may no longer write the key', async () => {
+    const { token } = await accountWith(member, 'leaver', { role: 'editor' });
+    const held = await ok(member, 'PUT', '/v1/config-schemas/default/left.json?draft', { type: 'object' }, { token });
+    await ok(member, 'PUT', '/v1/accounts/leaver', { grants: [{ role: 'viewer' }] });
+    await expect(approve('default', held.release)).rejects.toThrow(/may no longer make this change/);
+  });
+
+  test('erasing a version ends a draft that would bring it back', async () => {
+    const leaked = newPassword();
+    for (const value of [leaked, 'mended']) await publish(member, 'leaky', value);
+    const path = releasePath(await ok(member, 'POST', '/v1/config-rollback/default/leaky?draft&version=1'));
+    await ok(member, 'POST', '/v1/config-erasure/default/leaky?version=1');
+    expect((await ok(member, 'GET', path)).status).toBe('failed');
+    expect(placesOf(member, leaked)).toEqual([]);
+  });
+
+  test('a draft from before the mark stays masked after the mark is cleared', async () => {
+    await publish(member, 'remarked', 'open');
+    const path = releasePath(await ok(member, 'PUT', `${CONFIG}/remarked?draft`, 'drafted in the open'));
+    await publish(member, 'remarked?secret', plant());
+    await publish(member, 'remarked?secret=false', 'open again');
+    expect((await call(editor, 'GET', `${path}/values/remarked`)).status).toBe(403);
+  });
+});
+
 test('no planted secret is in a data file, a log line, a list, a diff, an export or a webhook', async () => {
   const [key, value] = ['orders/last', plant()];
   await publish(member, `${key}?secret`, value);
