@@ -6,6 +6,7 @@ import { EPOCH_MAX, showZxid, zxidOf } from '#base';
 import { lockDataFolder } from '../../../src/core/disk/folder-lock.js';
 import { importZooKeeper } from '../../../src/import/import-zookeeper.js';
 import { sourceOf, targetOf } from '../../../src/import/places.js';
+import { loadSnapshot } from '../../../src/import/snapshot-file.js';
 import { findZooKeeperFiles } from '../../../src/import/zookeeper-files.js';
 import { prepareDataFolders } from '../../../src/settings/data-folder.js';
 import { ApacheZooKeeper } from '../../support/apache-zookeeper.js';
@@ -18,6 +19,8 @@ import { connectWire } from '../../support/wire-client.js';
 const copies = { short: '', whole: '', longer: '', reserved: '' };
 let lastZxid: number;
 
+const filesIn = (dataDir: string) => findZooKeeperFiles({ dataDir, dataLogDir: dataDir });
+
 function copyOf(dataDir: string) {
   const copy = scratchFolder();
   cpSync(join(dataDir, 'version-2'), join(copy, 'version-2'), { recursive: true });
@@ -29,6 +32,7 @@ beforeAll(async () => {
   try {
     const client = await connectWire(apache.clientPort);
     for (let index = 0; index < 300; index++) await client.create(`/node-${index}`, `value ${index}.`);
+    while (filesIn(apache.dataDir).snapshots.length < 6) await client.setData('/node-0', '');
     copies.short = copyOf(apache.dataDir);
     for (const name of ['third-last', 'second-last', 'last']) await client.create(`/${name}`, `${name}.`);
     [copies.whole, lastZxid] = [copyOf(apache.dataDir), client.lastZxid];
@@ -39,11 +43,15 @@ beforeAll(async () => {
   } finally {
     await apache.close();
   }
+  // A copy may have caught ZooKeeper in the middle of a snapshot.
+  for (const { path } of Object.values(copies).flatMap((copy) => filesIn(copy).snapshots)) {
+    await loadSnapshot(path).catch(() => rmSync(path));
+  }
 });
 
 function freshCopy(dataDir = copies.whole) {
   const from = copyOf(dataDir);
-  const files = findZooKeeperFiles({ dataDir: from, dataLogDir: from });
+  const files = filesIn(from);
   const [snapshots, logs] = [files.snapshots, files.logs].map((list) => list.map(({ path }) => path));
   const run = async (withoutLog = false) =>
     importZooKeeper({ source: sourceOf({ from }), target: await targetOf({ from }, {}), withoutLog });
@@ -200,6 +208,7 @@ describe('three members', () => {
     expect(await namesOn(short)).toEqual(names);
 
     expect(await longer.spawn().exited).toBe(1);
+    expect(longer.output).toContain('truncation keeps every committed entry');
     await longer.wipe();
     await longer.start();
     expect(await namesOn(longer)).toEqual(names);
