@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
 import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { ZooKeeperGatekeeper } from '../auth/doors/gatekeeper.js';
+import { clientPlaces } from '../core/descriptors.js';
 import { listen } from '../core/network/listen.js';
 import { Settings } from '../settings/settings.js';
 import { Responder } from './responder.js';
@@ -39,6 +40,7 @@ export class DnsServer implements OnApplicationBootstrap, OnModuleDestroy {
     this.tcp = await listen(this.settings.dns!, log, (socket) => {
       (this.gatekeeper.isTrusted(socket.remoteAddress ?? '') ? this.trusted : this.untrusted).accept(socket);
     });
+    clientPlaces.share(this.tcp);
     const { address, family, port } = this.tcp.address() as AddressInfo;
     this.udp = createSocket(family === 'IPv6' ? 'udp6' : 'udp4', (message, from) => void this.receive(message, from));
     await once(this.udp.bind(port, address), 'listening');
