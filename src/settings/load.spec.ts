@@ -48,6 +48,13 @@ describe('sources', () => {
     expect(replica).toMatchObject({ id: 2, members: [{ host: 'a' }, { host: 'b' }] });
   });
 
+  test('members on one host count up from the default HTTP port, unless one is set', async () => {
+    const servers = { ZABRA_SERVER_1: 'a:1:2', ZABRA_SERVER_2: 'b:1:2', ZABRA_SERVER_5: 'a:3:4' };
+    const portOf = async (more) => (await loadSettings({ environment: { ...servers, ...more } })).settings.http.port;
+    expect(await Promise.all(['1', '2', '5'].map((id) => portOf({ ZABRA_MYID: id })))).toEqual([8181, 8181, 8182]);
+    expect(await portOf({ ZABRA_MYID: '5', ZABRA_HTTP_PORT: '8181' })).toBe(8181);
+  });
+
   test('system properties work as keys, with or without their prefixes', async () => {
     const digest = `super:${'A'.repeat(27)}=`;
     const { replica, fourLetterWords } = await settingsOf(

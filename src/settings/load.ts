@@ -77,6 +77,10 @@ function oidcSettings(values: Values): OidcSettings | null {
   };
 }
 
+/** A zoo.cfg written for ZooKeeper names no HTTP port, and the members on one host cannot share the default. */
+const placeOnHost = ({ members, self }: Ensemble): number =>
+  members.filter(({ id, host }) => self && host === self.host && id < self.id).length;
+
 function peerTypeNotes({ peerType }: Values, { self }: Ensemble): string[] {
   const role = self?.role ?? 'participant';
   return peerType && peerType !== role ? [`peerType has no effect: the server lines make this member a ${role}`] : [];
@@ -100,6 +104,7 @@ export async function loadSettings({
   const dataDir = values.dataDir ?? resolve('data');
   const dynamic = dynamicEntries(values, others);
   const ensemble = readEnsemble(values, [...others.filter(isServerLine), ...dynamic], dataDir);
+  const httpPort = values.httpPort + (given.includes('httpPort') ? 0 : placeOnHost(ensemble));
   const hosts = ensemble.members.map(({ host }) => host);
   const settings: Settings = {
     values,
@@ -107,7 +112,7 @@ export async function loadSettings({
     secretKeyFile: values.secretKeyFile ?? join(dataDir, 'secret.key'),
     replica: replicaOptions(values, ensemble, others),
     storage: storageOptions(values, dataDir),
-    ...(await readListeners(values, ensemble.self, hasFile)),
+    ...(await readListeners({ ...values, httpPort }, ensemble.self, hasFile)),
     peerTls: values.sslQuorum ? await readPeerTls(values, hosts) : null,
     listenOnAllAddresses: values.quorumListenOnAllIPs,
     fourLetterWords: fourLetterWords(values),

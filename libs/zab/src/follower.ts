@@ -137,6 +137,7 @@ export class Follower extends Role implements ChannelHandler {
   }
 
   private onDiff(shared: Zxid): void {
+    this.requireNoLoss(shared);
     this.phase = 'catchingUp';
     if (shared === this.history.last) return this.reportSync('DIFF', shared);
     this.reportSync('TRUNC', shared);
@@ -144,8 +145,7 @@ export class Follower extends Role implements ChannelHandler {
   }
 
   private onSnap(zxid: Zxid): void {
-    const { committed } = this.history;
-    invariant(zxid >= committed, "the leader's snapshot holds all that this member saw committed", zxid, committed);
+    this.requireNoLoss(zxid);
     this.reportSync('SNAP', zxid);
     this.phase = 'snapshot';
     this.snapshot = this.host.log.createSnapshot(zxid);
@@ -188,6 +188,13 @@ export class Follower extends Role implements ChannelHandler {
     this.serving = true;
     const relay = (bytes: Buffer): void => this.channel.send({ kind: 'relay', bytes });
     this.listener = this.host.machine.follow({ origin, peer: this.leader.id, relay }, this.epoch);
+  }
+
+  /** Between imported copies that end differently, or after a majority lost its disks, the leader can be behind. */
+  private requireNoLoss(kept: Zxid): void {
+    const rule =
+      "This member holds committed data that the leader lacks. To take the leader's data, empty this data folder";
+    invariant(kept >= this.history.committed, rule, kept, this.history.committed);
   }
 
   private pauseFor(step: () => Promise<void>, next?: () => void): void {

@@ -208,7 +208,7 @@ describe('three members', () => {
     expect(await namesOn(short)).toEqual(names);
 
     expect(await longer.spawn().exited).toBe(1);
-    expect(longer.output).toContain('truncation keeps every committed entry');
+    expect(longer.output).toContain('holds committed data that the leader lacks');
     await longer.wipe();
     await longer.start();
     expect(await namesOn(longer)).toEqual(names);
