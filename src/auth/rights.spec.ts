@@ -62,6 +62,21 @@ describe('a grant', () => {
   });
 });
 
+test("writing a Dubbo provider's node takes both the znode grant and the service's", () => {
+  const znodes: Grant = { role: 'service', znode: '/dubbo' };
+  const service = (name: string, namespace = 'default'): Grant => ({ role: 'service', namespace, service: name });
+  const writable = (...grants: Grant[]) => {
+    const rules = new ZnodeRules(Rights.of(grants));
+    const paths = ['a.B/providers/url', 'orders/providers/url', 'orders/providers', 'orders/consumers/url'];
+    return [...paths, 'config/providers/key'].map((path) => Number(rules.mayWrite(`/dubbo/${path}`))).join('');
+  };
+  expect(writable(znodes)).toBe('00111');
+  expect(writable(znodes, service('', 'prod'))).toBe('00111');
+  expect(writable(znodes, service('a.B'))).toBe('10111');
+  expect(writable(znodes, service(''))).toBe('11111');
+  expect(writable(service(''))).toBe('00000');
+});
+
 describe('on any grants', () => {
   const SEED = { seed: 7, numRuns: 300 };
   const NAMESPACES = ['default', 'prod'];

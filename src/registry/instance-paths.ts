@@ -37,6 +37,9 @@ const INSTANCE_PATH = new RegExp(
 
 export const isInstancePath = (path: string): boolean => INSTANCE_PATH.test(path);
 
+/** Undefined unless the znode lies where a Dubbo provider would. It does not parse the node's name. */
+export const providedInterfaceAt = (path: string): string | undefined => INSTANCE_PATH.exec(path)?.[3];
+
 export const placeOf = ({ namespace, service, id }: InstancePath): Place => ({
   namespace,
   service,

@@ -2,6 +2,7 @@ import { isWithin } from '#protocol';
 import { PUBLISHED_ROOT } from '#tree';
 import { DEFAULT_NAMESPACE, DEFAULT_REGISTRY_ROOT, PUBLISHED_NAMESPACES } from '../../config/namespace-records.js';
 import type { AuditTarget } from '../../history/audit.schemas.js';
+import { providedInterfaceAt } from '../../registry/instance-paths.js';
 import { clusterTarget } from '../audit-terms.js';
 import type { Permission } from '../permissions.js';
 import type { Rights } from '../rights.js';
@@ -45,7 +46,9 @@ export class ZnodeRules {
 
   mayWrite(path: string): boolean {
     if (inServices(path)) return this.writesServices || this.holdsService('service:register', path);
-    if (!inPublished(path)) return this.writesZnodes || this.rights.holds('znode:write', null, path);
+    if (!inPublished(path)) {
+      return (this.writesZnodes || this.rights.holds('znode:write', null, path)) && this.mayProvide(path);
+    }
     const [, namespace, area, name = ''] = PUBLISHED.exec(path) ?? [];
     return area === 'services' && this.rights.holds('service:register', namespace, name);
   }
@@ -57,6 +60,13 @@ export class ZnodeRules {
     if (!inPublished(path)) return this.rights.may('znode:write', { name: path, partly: true });
     const [, namespace, area, name] = PUBLISHED.exec(path) ?? [];
     return area === 'services' && name === undefined && registers(namespace);
+  }
+
+  /** A Dubbo provider's node lies in the users' tree, but is an instance of the service that its interface names. */
+  private mayProvide(path: string): boolean {
+    if (this.writesServices) return true;
+    const service = providedInterfaceAt(path);
+    return service === undefined || this.rights.holds('service:register', DEFAULT_NAMESPACE, service);
   }
 
   private holdsService(permission: Permission, path: string): boolean {
