@@ -54,6 +54,16 @@ function bytesOf(chunk: Chunk<InstanceNode>, part: Part, matches: Matcher | unde
   return Buffer.concat(wanted);
 }
 
+/** What goes between the brackets of a JSON array: a piece for each chunk, empty if none of it is wanted. */
+function* piecesOf(chunks: readonly Chunk<InstanceNode>[], part: Part, matches?: Matcher): Generator<Buffer> {
+  let hasBegun = false;
+  for (const chunk of chunks) {
+    const bytes = bytesOf(chunk, part, matches);
+    yield hasBegun ? bytes : bytes.subarray(1);
+    hasBegun ||= bytes.length > 0;
+  }
+}
+
 /** The nodes of one service. However many they are, a change has only its own chunk of them encoded again, once. */
 export class ServiceNodes {
   /** The ids that are marked as failing their probes, willing or not. */
@@ -113,9 +123,13 @@ export class ServiceNodes {
   json(list: 'fit' | 'all' | 'unreadable', matches?: Matcher): Buffer[] {
     const part = list === 'fit' ? this.fitPart : list;
     if (this.counts[part] === 0) return [];
-    const pieces = this.byId.chunks.map((chunk) => bytesOf(chunk, part, matches)).filter(({ length }) => length > 0);
-    if (pieces[0]) pieces[0] = pieces[0].subarray(1);
-    return pieces;
+    return [...piecesOf(this.byId.chunks, part, matches)].filter(({ length }) => length > 0);
+  }
+
+  /** The fit list as it is now, whatever changes later. Each piece is made when it is asked for, and may be empty. */
+  captureFit(matches?: Matcher): Iterable<Buffer> {
+    const part = this.fitPart;
+    return this.counts[part] === 0 ? [] : piecesOf(this.byId.capture(), part, matches);
   }
 
   private get fitPart(): Part {

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { SortedMap } from '#base';
+import { ServiceNodes } from '../registry/service-nodes.js';
 import { Interest } from './interest.js';
 import { Snapshot } from './snapshot.js';
 import { WatchQuery } from './watch.schemas.js';
@@ -56,4 +57,32 @@ test('a snapshot shows the moment it was taken, whatever changes between its sli
     }),
     { seed: 11, numRuns: 200 },
   );
+});
+
+test('a filtered service is read a little in each turn, and as it was when the snapshot was taken', () => {
+  const nodes = new ServiceNodes({ probe: null, protectionThreshold: 0 });
+  let looks = 0;
+  const put = (id: string, zone: string) => {
+    const instance = { id, status: 'up', toJSON: () => id };
+    Object.defineProperty(instance, 'zone', { get: () => (looks++, zone) });
+    nodes.set(id, { instance, marks: {} } as any);
+  };
+  const ids = Array.from({ length: 6000 }, (_, index) => String(10_000 + index));
+  const wanted = ids.filter((id) => id.endsWith('99') && id > '11');
+  for (const id of ids) put(id, wanted.includes(id) ? 'east' : 'west');
+  const caller: any = { origin: { address: null }, may: () => true };
+  const interest = new Interest('default', WatchQuery.parse({ service: ['big'], zone: 'east' }), caller);
+  const snapshot = new Snapshot(interest, {} as any, { service: () => nodes } as any, {} as any);
+  expect(looks).toBe(0);
+
+  for (const id of ids.slice(0, 2000)) nodes.set(id, undefined);
+  for (const id of ids.slice(2000, 4000)) put(id, 'east');
+  for (const id of ids.slice(4000)) put(`${id}+`, 'east');
+  let text = '';
+  for (const slice of snapshot.slices()) {
+    expect(looks).toBeLessThanOrEqual(2048);
+    if (slice.length === 0) looks = 0;
+    text += slice;
+  }
+  expect(JSON.parse(`{${text}}`).services).toEqual([{ name: 'big', instances: wanted }]);
 });

@@ -9,6 +9,8 @@ import type { WatchedKey } from './watch.schemas.js';
 
 const SLICE_CHARS = 64 * 1024;
 const SLICE_KEYS = 1000;
+/** A filter can go through many chunks of instances and write too little for the socket to stop it. */
+const FILTERED_CHUNKS_PER_TURN = 8;
 
 /**
  * The state at the moment it is made, as one event of any size that is encoded slice by slice, as fast as the client
@@ -19,7 +21,7 @@ export class Snapshot {
   private cursor: string | null = '';
   /** Keys ahead of the cursor that have changed since, as they were for this client. */
   private readonly overwritten = new Map<string, KeyState | null>();
-  private readonly services: [name: string, instances: Buffer[]][];
+  private readonly services: [name: string, instances: Iterable<Buffer>][];
   private separator = '';
 
   constructor(
@@ -32,7 +34,7 @@ export class Snapshot {
     const names = services === 'all' ? [...registry.services(namespace)].map(([name]) => name) : services;
     this.services = names
       .filter((name) => interest.mayRead('service', name))
-      .map((service) => [service, registry.service({ namespace, service }).json('fit', matches)]);
+      .map((service) => [service, registry.service({ namespace, service }).captureFit(matches)]);
   }
 
   changed({ namespace, key, before, canaryBefore }: ConfigChange): void {
@@ -55,9 +57,13 @@ export class Snapshot {
       yield this.element(this.encoder.earlierKey(keyItem(interest.namespace, key, state), interest));
     }
     yield '],"services":[';
+    let filtered = 0;
     for (const [index, [name, instances]] of this.services.entries()) {
       yield `${index > 0 ? ',' : ''}{"name":${JSON.stringify(name)},"instances":[`;
-      yield* instances;
+      for (const piece of instances) {
+        if (piece.length > 0) yield piece;
+        if (interest.matches && ++filtered % FILTERED_CHUNKS_PER_TURN === 0) yield '';
+      }
       yield ']}';
     }
     yield ']';

@@ -1,10 +1,15 @@
 const CHUNK_ENTRIES_MAX = 256;
 
-/** Neighbouring entries. A change makes it a new object, so what is derived from it can be kept in a WeakMap. */
+/**
+ * Neighbouring entries. A change makes it a new object, so what is derived from it can be kept in a WeakMap. The new
+ * object takes over the arrays, unless the old one was captured.
+ */
 export interface Chunk<Value> {
   readonly keys: string[];
   readonly values: Value[];
 }
+
+const captured = new WeakSet<Chunk<unknown>>();
 
 /** How many of `length` ascending keys come before `key`. */
 function countBelow(length: number, keyAt: (index: number) => string, key: string): number {
@@ -51,11 +56,11 @@ export class SortedMap<Value> {
 
   delete(key: string): void {
     const index = this.chunkIndexOf(key);
-    const chunk = this.chunks[index];
-    if (!chunk) return;
-    const at = placeIn(chunk, key);
-    if (chunk.keys[at] !== key) return;
-    this.renew(index);
+    const found = this.chunks[index];
+    if (!found) return;
+    const at = placeIn(found, key);
+    if (found.keys[at] !== key) return;
+    const chunk = this.renew(index);
     chunk.keys.splice(at, 1);
     chunk.values.splice(at, 1);
     this.size--;
@@ -75,8 +80,16 @@ export class SortedMap<Value> {
     }
   }
 
+  /** The chunks as they are now, which no later change alters. It copies no entry. */
+  capture(): readonly Chunk<Value>[] {
+    for (const chunk of this.chunks) captured.add(chunk);
+    return [...this.chunks];
+  }
+
   private renew(index: number): Chunk<Value> {
     const chunk = this.chunks[index];
+    if (chunk && captured.has(chunk))
+      return (this.chunks[index] = { keys: [...chunk.keys], values: [...chunk.values] });
     return (this.chunks[index] = { keys: chunk?.keys ?? [], values: chunk?.values ?? [] });
   }
 
