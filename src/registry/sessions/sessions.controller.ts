@@ -38,7 +38,7 @@ export class SessionsController {
   @ApiInput({ path: SessionPath })
   @ApiOkResponse({ standardSchema: SessionRenewed })
   async heartbeat({ params, caller }: FastifyRequest): Promise<SessionRenewed> {
-    const renewed = await this.sessions.heartbeat(validate(SessionPath, params).id, caller.origin.actor);
+    const renewed = await this.sessions.heartbeat(validate(SessionPath, params).id, caller);
     // The leader checks a write's permission again, but not a heartbeat's. Any revocation has got here by now.
     caller.require('service:register', { partly: true });
     return renewed;

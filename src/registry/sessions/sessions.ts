@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Transaction } from '#tree';
+import type { SessionId, Transaction } from '#tree';
 import type { Caller } from '../../auth/index.js';
 import { ZnodeStore, type Command, type Origin } from '../../core/znode-store.js';
 import type { Written } from '../../http/common.schemas.js';
@@ -34,14 +34,17 @@ export class Sessions {
     return { id, ttlMs: draft.ttlMs, revision: String(revision) };
   }
 
-  async heartbeat(name: string, actor: string): Promise<SessionRenewed> {
+  async heartbeat(name: string, caller: Caller): Promise<SessionRenewed> {
     const { store } = this;
+    const { actor } = caller.origin;
     let session = findSession(store.tree, name, actor);
     if (!session) {
       // This member may not have heard yet of a session that another one opened.
       await store.confirm();
       session = requireSession(store.tree, name, actor);
     }
+    // Before the renewal, or refused heartbeats would keep the instances up.
+    this.requireItsServices(caller, session.id);
     const count = (await store.heartbeat(session.id)) ? store.tree.ephemerals(session.id).length : 0;
     if (count === 0) throw noSuchSession(name, actor);
     // One of its nodes is its own record.
@@ -64,6 +67,11 @@ export class Sessions {
     if (session) requireRegistering(caller, placesOf(tree, session.id));
     const { revision } = await this.writeClose(name, caller.origin);
     return { revision: String(revision) };
+  }
+
+  /** An account that may register anything is spared the walk through the session's instances. */
+  private requireItsServices(caller: Caller, id: SessionId): void {
+    if (!caller.may('service:register')) requireRegistering(caller, placesOf(this.store.tree, id));
   }
 
   private planOpen(transaction: Transaction, { ttlMs, instances }: SessionDraft, origin: Origin): string {

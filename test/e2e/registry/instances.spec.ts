@@ -69,6 +69,18 @@ describe('a session', () => {
     expect(await idsOf(member, 'shop')).toEqual(['theirs']);
   });
 
+  test('expires, whatever heartbeats it is sent, once its account has lost one of its services', async () => {
+    const grants = ['held', 'lost'].map((service) => ({ role: 'service', service }));
+    const { token } = await accountWith(member, 'narrowed', ...grants);
+    const session = await open({ ttlMs: 4000, instances: [named('held', 'a'), named('lost', 'a')] }, token);
+    const beat = () => statusOf('PUT', `/v1/sessions/${session}`, undefined, token);
+    expect(await beat()).toBe(200);
+    await ok(member, 'PUT', '/v1/accounts/narrowed', { grants: [grants[0]] });
+    expect(await beat()).toBe(403);
+    await eventually(async () => (await beat()) === 404);
+    expect(await storyOf(member, 'lost', 'a')).toEqual(['joined registered', 'left session-expired']);
+  });
+
   test('refuses more instances than can leave at once', async () => {
     const session = await open({ ttlMs: 600_000, instances: [...Array(100).keys()].map((n) => named('full', `${n}`)) });
     for (let n = 100; n < 500; n += 50) {
