@@ -120,3 +120,20 @@ test('only a node two levels beneath a registry root is an instance', () => {
   ];
   expect(others.map(placeAt)).toEqual(others.map(() => null));
 });
+
+test('the address, the metadata and the tags each have a limit, which marks do not count against', () => {
+  const saying = (metadata: object) => decode({ ...base, payload: { metadata } });
+  const entries = (length: number) => Object.fromEntries(Array.from({ length }, (_, index) => [`k${index}`, '']));
+  const tags = (count: number) => ({ tags: ` ${'a, '.repeat(count)}` });
+  expect(decode({ ...base, address: 'a'.repeat(255) })).toMatchObject({ port: 80 });
+  expect(decode({ ...base, address: 'a'.repeat(256) })).toContain('longer than 255');
+  const marks = { weight: '1', instance_status: 'DOWN', 'zabra.replaced': '{}' };
+  expect(saying({ ...entries(1024), ...marks })).toMatchObject(base);
+  expect(saying(entries(1025))).toContain('more than 1024 entries');
+  expect(saying(tags(256))).toMatchObject(base);
+  expect(saying(tags(257))).toContain('more than 256 tags');
+  expect([256, 257].map((count) => Registration.safeParse({ ...base, metadata: tags(count) }).success)).toEqual([
+    true,
+    false,
+  ]);
+});

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import {
+  ADDRESS_LENGTH_MAX,
   DEFAULT_WEIGHT,
   ENTRY_OF_FIELD,
+  LISTED_TAGS_MAX,
+  listsTooManyTags,
   OPTIONAL_FIELDS,
   Port,
   RESERVED_PREFIX,
@@ -28,6 +31,9 @@ const SPRING_URI_SPEC = {
 const PROBE_ENTRY = `${RESERVED_PREFIX}probe`;
 /** Names the entries that came as fields, so that an HTTP client gets back the very metadata that it sent. */
 const FIELDS_ENTRY = `${RESERVED_PREFIX}fields`;
+
+/** Says what marks replaced, so that a client which writes back what it has read does not make them its own. */
+export const REPLACED_ENTRY = `${RESERVED_PREFIX}replaced`;
 
 /** As Spring spells them. */
 export const SPRING_STATUS = {
@@ -112,6 +118,18 @@ const CuratorInstance = z.object({
 /** Every member parses each instance on its apply path, and keeps it in memory. */
 const NODE_BYTES_MAX = 128 * 1024;
 
+const ENTRIES_MAX = 1024;
+/** Marks add these, so they do not count: a node that is readable stays so when it is marked. */
+const MARK_ENTRIES = [ENTRY_OF_FIELD.status, 'weight', REPLACED_ENTRY];
+
+/** The reason, if an instance says more than every member should keep and send to its watchers. */
+export function excessIn(address: string, metadata: Metadata): string | undefined {
+  if (address.length > ADDRESS_LENGTH_MAX) return `The address is longer than ${ADDRESS_LENGTH_MAX} characters`;
+  const entries = Object.keys(metadata).length - MARK_ENTRIES.filter((name) => name in metadata).length;
+  if (entries > ENTRIES_MAX) return `The metadata has more than ${ENTRIES_MAX} entries`;
+  return listsTooManyTags(metadata) ? `The metadata lists more than ${LISTED_TAGS_MAX} tags` : undefined;
+}
+
 const utf8 = new TextDecoder();
 
 function textEntries(metadata: Record<string, unknown>): Record<string, string> {
@@ -141,5 +159,5 @@ export function decodeInstance(data: Buffer): Announcement | string {
   const reported = statusIn(metadata);
   const status = reported === 'up' && enabled === false ? 'out-of-service' : reported;
   const weight = weightIn(metadata) ?? DEFAULT_WEIGHT;
-  return { address, port: servingPort, secure: !!sslPort, weight, metadata, status };
+  return excessIn(address, metadata) ?? { address, port: servingPort, secure: !!sslPort, weight, metadata, status };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { decodeProvider } from './dubbo-format.js';
+import { consumersOf, decodeProvider } from './dubbo-format.js';
 
 const decode = (url: string) => decodeProvider(encodeURIComponent(url));
 
@@ -33,4 +33,19 @@ test('any other name is flagged, and none throws', () => {
     },
   );
   fc.assert(decodes, { seed: 3 });
+});
+
+const nameOf = (length: number) =>
+  encodeURIComponent('a://h:1/a.B?x.application=no&application=app&p=').padEnd(length, 'x');
+
+test('a name is read up to 16 KiB', () => {
+  expect(decodeProvider(nameOf(16_384))).toMatchObject({ address: 'h' });
+  expect(decodeProvider(nameOf(16_385))).toContain('longer than 16384');
+});
+
+test('the consumers are bounded by their number and by the length of their names', () => {
+  const listed = (names: string[]) => consumersOf({ children: () => names }, 'a.B');
+  expect(listed([nameOf(16_385), nameOf(100)])).toEqual([{ application: 'app', address: 'h:1' }]);
+  expect(listed(Array(6000).fill(nameOf(100)))).toHaveLength(5000);
+  expect(listed(Array(6000).fill(nameOf(16_384)))).toHaveLength(256);
 });

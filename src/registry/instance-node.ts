@@ -2,7 +2,7 @@ import type { Session, TreeView } from '#tree';
 import { decodeInstance, splitMetadata, wholeMetadataOf, type Announcement, type Metadata } from './curator-format.js';
 import type { Place } from './instance-paths.js';
 import { ownDataOf, readMarkRecord, type Marks } from './marks/mark-records.js';
-import type { Description, Endpoint, Instance } from './registry.schemas.js';
+import { tagsIn, type Description, type Endpoint, type Instance } from './registry.schemas.js';
 import { isExplicit } from './sessions/session-records.js';
 
 /** A znode that lies where an instance would. */
@@ -53,14 +53,13 @@ export function readInstanceNode(tree: TreeView, place: Place): InstanceNode | u
   const marks = record?.marks ?? NO_MARKS;
   // Only what came over HTTP has been checked, so no other node can ask for a probe.
   const { metadata, probe } = node.readOnly ? splitMetadata(wholeMetadata) : { metadata: wholeMetadata };
-  const tags = wholeMetadata.tags ?? wholeMetadata['dubbo.tag'];
   const instance: Instance = {
     id: place.id,
     address,
     port,
     secure,
     weight: marks.weight ?? announced.weight,
-    tags: tags?.match(/[^\s,]+/g) ?? NO_TAGS,
+    tags: tagsIn(wholeMetadata) ?? NO_TAGS,
     zone: wholeMetadata.zone ?? null,
     version: wholeMetadata.version ?? null,
     metadata,

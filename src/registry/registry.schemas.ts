@@ -9,6 +9,7 @@ export const Weight = z.number().min(0).max(10_000);
 
 const METADATA_ENTRIES_MAX = 128;
 const TAGS_MAX = 64;
+export const ADDRESS_LENGTH_MAX = 255;
 export const REGISTRATION_BYTES_MAX = 16 * 1024;
 
 export const ServicePath = z.object({ namespace: z.string(), service: z.string() });
@@ -19,7 +20,7 @@ export type InstancePath = z.infer<typeof InstancePath>;
 
 export const Address = z
   .string()
-  .max(255)
+  .max(ADDRESS_LENGTH_MAX)
   .regex(
     /^(?:[\w.-]+|[\da-f.]*:[\da-f.]*:[\da-f:.]*(?:%[\w.-]+)?)$/i,
     'must be a host name or an IP address, with no scheme, port or brackets',
@@ -63,6 +64,18 @@ export const RESERVED_PREFIX = 'zabra.';
 export const ENTRY_OF_FIELD = { zone: 'zone', version: 'version', tags: 'tags', status: 'instance_status' } as const;
 export const OPTIONAL_FIELDS = Object.keys(ENTRY_OF_FIELD) as (keyof typeof ENTRY_OF_FIELD)[];
 
+/** In a metadata entry, whichever door it came through. */
+export const LISTED_TAGS_MAX = 256;
+
+/** It stops a little past the most that there may be. */
+export function tagsIn(metadata: Record<string, string>): string[] | undefined {
+  const text = metadata.tags ?? metadata['dubbo.tag'];
+  return text?.split(/[\s,]+/, LISTED_TAGS_MAX + 2).filter(Boolean);
+}
+
+export const listsTooManyTags = (metadata: Record<string, string>): boolean =>
+  (tagsIn(metadata)?.length ?? 0) > LISTED_TAGS_MAX;
+
 const DescriptionFields = z.strictObject({
   address: Address,
   port: Port,
@@ -83,6 +96,7 @@ function checkMetadata(description: Description, context: z.RefinementCtx): void
   const refuse = (message: string): void => context.addIssue({ code: 'custom', path: ['metadata'], message });
   const names = Object.keys(description.metadata);
   if (names.length > METADATA_ENTRIES_MAX) refuse(`must have at most ${METADATA_ENTRIES_MAX} entries`);
+  if (listsTooManyTags(description.metadata)) refuse(`must list at most ${LISTED_TAGS_MAX} tags`);
   if (names.includes('weight')) refuse('must not hold "weight"; use the field of that name');
   if (names.some((name) => name.startsWith(RESERVED_PREFIX))) refuse(`no name may start with "${RESERVED_PREFIX}"`);
   for (const field of OPTIONAL_FIELDS) {

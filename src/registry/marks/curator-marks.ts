@@ -1,11 +1,7 @@
 import { z } from 'zod';
-import { decodeInstance, SPRING_STATUS } from '../curator-format.js';
-import { RESERVED_PREFIX } from '../registry.schemas.js';
+import { decodeInstance, REPLACED_ENTRY, SPRING_STATUS } from '../curator-format.js';
 import { membersOf, textOf, type Members } from './json-members.js';
 import type { Marks } from './mark-records.js';
-
-/** Says what was replaced, so that a client which writes back what it has read does not make the marks its own. */
-const REPLACED_ENTRY = `${RESERVED_PREFIX}replaced`;
 
 const Scalar = z.union([z.string(), z.number(), z.boolean()]);
 const Replaced = z.partialRecord(
