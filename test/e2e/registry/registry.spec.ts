@@ -56,6 +56,8 @@ describe('over HTTP', () => {
     for (const request of [requests.setData('/services/orders/one', ''), requests.delete('/services/orders/one')]) {
       expect((await client.send(request)).error).toBe(ErrorCode.NoAuth);
     }
+    // A refusal is audited a moment later, at a revision of its own, and the next tests compare revisions.
+    await eventually(async () => (await ok(b, 'GET', '/v1/audit?outcome=refused')).entries.length > 0);
     await client.close();
     await ok(b, 'DELETE', `${SERVICES}/orders/one`);
     expect(await idsOf('orders')).toEqual([]);
