@@ -14,7 +14,7 @@ export const releaseOptionsOf = ({ dryRun, draft, at }: ReleaseQuery): ReleaseOp
 });
 
 /** A change that clients do not see yet is 202, so that it cannot be taken for a published one. */
-export function answer(reply: FastifyReply, outcome: Outcome): Outcome {
+export function answer<Answer extends Pick<Outcome, 'release'>>(reply: FastifyReply, outcome: Answer): Answer {
   reply.code(outcome.release === undefined ? 200 : 202);
   return outcome;
 }

@@ -5,7 +5,7 @@ import { NO_BYTES } from '#base';
 import { anyPart, Linearizable, Requires } from '../auth/index.js';
 import { MEDIA_TYPES } from '../config/formats.js';
 import { NamespacePath } from '../config/namespaces.schemas.js';
-import { ApiOutcome } from '../config/outcomes.js';
+import { answer, ApiOutcome } from '../config/outcomes.js';
 import { ApiInput } from '../http/api-input.js';
 import { BytesBody, Direct, validate } from '../http/index.js';
 import { Exporter } from './exporter.js';
@@ -36,8 +36,7 @@ export class TransferController {
   @ApiOutcome(ImportReport)
   async import({ params, body, query, caller }: TransferRequest, reply: FastifyReply): Promise<ImportReport> {
     const report = await this.importer.import(params.namespace, body ?? NO_BYTES, validate(ImportQuery, query), caller);
-    reply.code(report.release === undefined ? 200 : 202);
-    return report;
+    return answer(reply, report);
   }
 
   @Get('config-export/:namespace')

@@ -42,11 +42,6 @@ export class Zab {
     await role?.settled();
   }
 
-  /** Ends the present role, for a reason that only the host can see. */
-  resign(reason: string): void {
-    this.role?.end(reason);
-  }
-
   tick(elapsedMs: number): void {
     this.restMs -= elapsedMs;
     this.election.tick(elapsedMs);
